@@ -40,7 +40,7 @@ def create() -> None:
 
 
 def install() -> None:
-    command = [python(), "-m", "pip", "install", "--quiet", "--editable", ".[notebooks,cluster,test]"]
+    command = [python(), "-m", "pip", "install", "--quiet", "--editable", ".[notebooks,book,cluster,test]"]
     subprocess.run(command, cwd=ROOT, check=True)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from papermill import PapermillExecutionError
 
+from helpers.errors import InputError
 from tools import notebooks
 from tools.notebooks import NOTEBOOKS, ROOT
 
@@ -36,10 +37,10 @@ def refresh(names: list[str], parameters: dict[str, Any]) -> None:
     for name in names:
         found = [path for path in NOTEBOOKS if path.name.startswith(Path(name).name)]
         if not found:
-            raise ValueError(f"There is no notebook {name}. Give its number or its name, such as 02 or 02_vmd.")
+            raise InputError(f"There is no notebook {name}. Give its number or its name, such as 02 or 02_vmd.")
         chosen += found
     if set(parameters) - {"recompute", "scheduler"}:
-        raise ValueError("Committed outputs use each notebook's defaults. refresh takes only recompute and scheduler.")
+        raise InputError("Committed outputs use each notebook's defaults. refresh takes only recompute and scheduler.")
     for path in chosen or NOTEBOOKS:
         print(path.name, flush=True)
         notebooks.refresh(path, notebooks.accepted(path, parameters))
@@ -76,9 +77,9 @@ def main(arguments: list[str]) -> int:
         else:
             diagnose(parameters)
     except PapermillExecutionError as error:
-        # A ValueError names a cause in the input and its cure. Anything else is our fault and needs its traceback.
-        sys.exit(f"Error: {error.evalue}" if error.ename == "ValueError" else str(error))
-    except ValueError as error:
+        # An InputError names a cause in the input and its cure. Anything else is our fault and needs its traceback.
+        sys.exit(f"Error: {error.evalue}" if error.ename in ("InputError", "MissingDataError") else str(error))
+    except InputError as error:
         sys.exit(f"Error: {error}")
     return 0
 

@@ -14,6 +14,7 @@ import papermill
 from nbformat import NotebookNode
 
 from helpers.atomic import replacing
+from helpers.errors import InputError
 
 ROOT = Path(__file__).resolve().parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
@@ -98,7 +99,7 @@ def refresh(path: Path, parameters: Mapping[str, Any], figures: Path = ROOT / "f
         environment = {"HELPERS_FIGURES": name, "HELPERS_PROGRESS": "0"}
         fresh = execute(path, folder / path.name, parameters, environment, cwd=folder)
         if lost := set(marks(read(path), "real_data")) - set(marks(fresh, "real_data")):
-            raise ValueError(
+            raise InputError(
                 f"{path.name} was left as it is: its outputs come from {', '.join(sorted(lost))}, which this run did "
                 "not use. Point PUMP_DATA at those recordings; data/README.md says how to get them."
             )

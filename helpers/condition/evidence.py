@@ -16,9 +16,9 @@ from scipy import fft
 from helpers.condition.bands import Band, band_envelope, dither, filter_bank, kurtogram, mode_bands, whiten
 from helpers.condition.lines import Lines, find_other_speed, find_speed
 from helpers.condition.patterns import CLEAR, CLEAR_IN_A_BAND, HARMONICS, SPEED_ERROR, explain
+from helpers.errors import InputError, require_finite, require_positive
 from helpers.result import Result
 from helpers.signals.bearing import Bearing
-from helpers.signals.recording import require_finite, require_positive
 
 SEARCHES = ("vmd", "bank", "prewhitened", "kurtogram")
 
@@ -67,7 +67,7 @@ def inspect_bearing(
     """
     x = _checked(x, fs, shaft_hz, bearing)
     if not search or not set(search) <= set(SEARCHES):
-        raise ValueError(f"search must be a list of names from {SEARCHES}, not {search!r}.")
+        raise InputError(f"search must be a list of names from {SEARCHES}, not {search!r}.")
     turn = fs / shaft_hz
     length = min(len(x), round(min(_STRETCH_REVOLUTIONS * turn, max(_STRETCH_SAMPLES, 32 * turn))))
     count = min(math.ceil(len(x) / length - 0.1), _MOST_STRETCHES)
@@ -83,18 +83,18 @@ def inspect_bearing(
 def _checked(x: ArrayLike, fs: float, shaft_hz: float, bearing: Bearing) -> np.ndarray:
     x = np.asarray(x).squeeze()
     if x.ndim != 1 or x.dtype.kind not in "iuf":
-        raise ValueError(f"x must be one channel of real samples, not {x.dtype} {x.shape}. Pass recording.x.")
+        raise InputError(f"x must be one channel of real samples, not {x.dtype} {x.shape}. Pass recording.x.")
     require_positive(fs=fs, shaft_hz=shaft_hz)
     if not isinstance(bearing, Bearing):
-        raise ValueError(f"bearing must be a Bearing(n_balls, ball_diameter, pitch_diameter), not {bearing!r}.")
+        raise InputError(f"bearing must be a Bearing(n_balls, ball_diameter, pitch_diameter), not {bearing!r}.")
     fastest = max(bearing.frequencies(shaft_hz).values())
     if 2.5 * fastest > fs / 2:
-        raise ValueError(
+        raise InputError(
             f"At {shaft_hz:g} Hz this bearing strikes up to {fastest:,.0f} times a second, too often for a rate of "
             f"{fs:g} Hz. Give shaft_hz in Hz (rpm / 60), or record at {5 * fastest:,.0f} Hz or more."
         )
     if len(x) / fs * shaft_hz < FEWEST_REVOLUTIONS:
-        raise ValueError(
+        raise InputError(
             f"The signal is too short: {len(x) / fs * shaft_hz:.1f} revolutions, where {FEWEST_REVOLUTIONS} is the "
             f"least. Record {100 / shaft_hz:.2g} s (100 revolutions) or more."
         )

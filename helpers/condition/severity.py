@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import fft
 
+from helpers.errors import InputError
 from helpers.signals.recording import UNITS, Recording
 from helpers.signals.spectra import spectrum
 
@@ -20,14 +21,14 @@ def velocity_rms(recording: Recording) -> float:
     """
     quantity, size = UNITS.get(recording.unit or "", ("", 1.0))
     if quantity not in _INTEGRATIONS:
-        raise ValueError(
+        raise InputError(
             f"Velocity cannot be worked out from {recording.unit or 'an unknown unit'}. "
             "State the unit, and for volts the sensitivity in mV/g."
         )
     if (recording.bandwidth or 0) < BAND[1]:
-        raise ValueError(f"The recording holds nothing above {recording.bandwidth:g} Hz. Record at 2,000 Hz or more.")
+        raise InputError(f"The recording holds nothing above {recording.bandwidth:g} Hz. Record at 2,000 Hz or more.")
     if recording.duration < _SHORTEST:
-        raise ValueError(
+        raise InputError(
             f"{recording.duration:.2g} s is too short to measure down to 10 Hz. Record {_SHORTEST} s or more."
         )
     length = min(fft.next_fast_len(round(_SEGMENT * recording.fs), real=True), recording.n)

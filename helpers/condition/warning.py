@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
+from helpers.errors import InputError, require_finite, require_positive
 from helpers.result import Result
-from helpers.signals.recording import require_finite, require_positive
 
 MARGIN_DB = 3.0
 """A band's power must double, on top of its own scatter. Healthy machines drift by less."""
@@ -140,25 +140,25 @@ def _checked(snapshots: ArrayLike, fs: float, n_baseline: int) -> np.ndarray:
     try:
         snapshots = np.asarray(snapshots)
     except ValueError as error:
-        raise ValueError("The snapshots differ in length. Cut them all to the shortest.") from error
+        raise InputError("The snapshots differ in length. Cut them all to the shortest.") from error
     if snapshots.ndim != 2 or snapshots.dtype.kind not in "iuf":
-        raise ValueError(
+        raise InputError(
             f"snapshots must be real and of shape (count, n), not {snapshots.dtype} {snapshots.shape}. "
             "Stack one channel of each snapshot."
         )
     require_positive(fs=fs)
     count, n = snapshots.shape
     if n < FEWEST_SAMPLES:
-        raise ValueError(f"Snapshots of {n} samples are too short. Give {FEWEST_SAMPLES} or more, one snapshot a row.")
+        raise InputError(f"Snapshots of {n} samples are too short. Give {FEWEST_SAMPLES} or more, one snapshot a row.")
     if not isinstance(n_baseline, int | np.integer) or not FEWEST_BASELINE <= n_baseline < count:
-        raise ValueError(
+        raise InputError(
             f"n_baseline must be a whole number, at least {FEWEST_BASELINE} and less than the {count} snapshots given, "
             f"not {n_baseline!r}. Lower it, or record more snapshots."
         )
     require_finite(snapshots, "The stack of snapshots")
     baseline = snapshots[:n_baseline]
     if (dead := np.flatnonzero(baseline.min(axis=1) == baseline.max(axis=1))).size:
-        raise ValueError(
+        raise InputError(
             f"Snapshot {dead[0]} (from 0) of the baseline is constant. Leave out those taken with a dead sensor."
         )
     return snapshots

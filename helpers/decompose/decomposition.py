@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from helpers.errors import InputError, require_count, require_finite
 from helpers.limits import MAX_MODES, MAX_SAMPLES
 from helpers.result import Result
-from helpers.signals.recording import require_finite
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,26 +31,20 @@ class Decomposition(Result):
         super().__post_init__()
 
 
-def require_count(name: str, value: object, most: int) -> None:
-    """Refuse anything but a whole number from 1 to `most`."""
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not 1 <= value <= most:
-        raise ValueError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}.")
-
-
 def as_signals(x: ArrayLike, n_modes: int = 1) -> np.ndarray:
     """`x` as finite signals of shape (..., n) that can hold `n_modes`: float32 if it is that, else float64."""
-    require_count("n_modes", n_modes, MAX_MODES)
+    require_count("n_modes", n_modes, most=MAX_MODES)
     if np.ma.is_masked(x):
-        raise ValueError("The signal has masked samples. Cut that stretch out, or record it again.")
+        raise InputError("The signal has masked samples. Cut that stretch out, or record it again.")
     x = np.asarray(x)
     if x.dtype.kind not in "iuf" or x.ndim == 0:
-        raise ValueError(f"The signal must be real numbers of shape (..., n), not {x.dtype} of shape {x.shape}.")
+        raise InputError(f"The signal must be real numbers of shape (..., n), not {x.dtype} of shape {x.shape}.")
     if x.shape[-1] < max(n_modes, 2):
-        raise ValueError(
+        raise InputError(
             f"A signal of shape {x.shape} is too short for {n_modes} modes. Time must run along the last axis."
         )
     if x.size * int(n_modes) > MAX_SAMPLES:
-        raise ValueError(
+        raise InputError(
             f"{n_modes} modes of {x.size:,} samples would pass {MAX_SAMPLES:,} values. Decompose a part at a time."
         )
     x = x.astype(np.float32 if x.dtype.type is np.float32 else np.float64, copy=False)

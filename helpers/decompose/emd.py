@@ -11,11 +11,11 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import ArrayLike
 
-from helpers.decompose.decomposition import Decomposition, require_count
+from helpers.decompose.decomposition import Decomposition
 from helpers.decompose.peeling import Stage, peel
 from helpers.decompose.sifting import first_imf
+from helpers.errors import InputError, require_count, require_positive
 from helpers.limits import MAX_SAMPLES
-from helpers.signals.recording import require_positive
 
 MAX_SIFTS = 10_000
 MAX_TRIALS = 10_000
@@ -23,7 +23,7 @@ MAX_TRIALS = 10_000
 
 def emd(x: ArrayLike, n_modes: int, *, fs: float = 1.0, sifts: int = 10) -> Decomposition:
     """The `n_modes` fastest intrinsic mode functions of each signal in `x` (..., n), from low to high frequency."""
-    require_count("sifts", sifts, MAX_SIFTS)
+    require_count("sifts", sifts, most=MAX_SIFTS)
     return peel(x, n_modes, fs, lambda n: repeat(lambda rest: first_imf(rest, int(sifts))))
 
 
@@ -43,13 +43,13 @@ def ceemdan(
     modes have `noise` times the standard deviation of what is left. They come in pairs of opposite sign, so they cancel
     in the average. Every signal gets the same noises for a `seed`, whatever else is in the batch.
     """
-    require_count("trials", trials, MAX_TRIALS)
-    require_count("sifts", sifts, MAX_SIFTS)
+    require_count("trials", trials, most=MAX_TRIALS)
+    require_count("sifts", sifts, most=MAX_SIFTS)
     require_positive(noise=noise)
 
     def stages(n: int) -> Iterator[Stage]:
         if int(trials) * n > MAX_SAMPLES:
-            raise ValueError(f"{trials} trials of {n:,} samples would pass {MAX_SAMPLES:,} values. Use fewer trials.")
+            raise InputError(f"{trials} trials of {n:,} samples would pass {MAX_SAMPLES:,} values. Use fewer trials.")
         white = np.random.default_rng(seed).standard_normal(((trials + 1) // 2, n))
         mode = first_imf(white, int(sifts))
         spread = mode.std(axis=1, keepdims=True)

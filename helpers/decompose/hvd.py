@@ -12,7 +12,7 @@ from scipy import fft
 
 from helpers.decompose.decomposition import Decomposition
 from helpers.decompose.peeling import peel
-from helpers.signals.recording import require_positive
+from helpers.errors import InputError, require_positive
 
 
 def hvd(x: ArrayLike, n_modes: int, cutoff: float, fs: float = 1.0) -> Decomposition:
@@ -23,7 +23,7 @@ def hvd(x: ArrayLike, n_modes: int, cutoff: float, fs: float = 1.0) -> Decomposi
     """
     require_positive(cutoff=cutoff, fs=fs)
     if cutoff >= fs / 2:
-        raise ValueError(f"cutoff must lie below fs / 2 = {fs / 2:g}, not at {cutoff:g}. Give both in Hz.")
+        raise InputError(f"cutoff must lie below fs / 2 = {fs / 2:g}, not at {cutoff:g}. Give both in Hz.")
     return peel(x, n_modes, fs, lambda n: repeat(partial(_strongest, cutoff=cutoff / fs)))
 
 

@@ -9,7 +9,7 @@ from scipy import fft
 
 from helpers.decompose.decomposition import Decomposition, as_signals
 from helpers.decompose.threads import map_threads
-from helpers.signals.recording import require_positive
+from helpers.errors import require_positive
 
 Stage = Callable[[np.ndarray], np.ndarray]
 """Maps float64 rows (count, n) to the next mode of each, and treats every row on its own."""

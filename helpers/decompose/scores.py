@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from helpers.errors import InputError
 from helpers.signals.spectra import envelope
 
 
@@ -57,7 +58,7 @@ def top_modes(modes: np.ndarray, x: np.ndarray, count: int = 3) -> np.ndarray:
     The index is zero for both the least kurtosis and the least correlation, so correlation breaks ties.
     """
     if not 1 <= count <= modes.shape[-2]:
-        raise ValueError(f"Cannot keep {count} of {modes.shape[-2]} modes. Decompose into at least as many.")
+        raise InputError(f"Cannot keep {count} of {modes.shape[-2]} modes. Decompose into at least as many.")
     r = correlation(modes, x)
     ranking = np.lexsort((-r, -_stretched(kurtosis(modes)) * _stretched(r)))
     return np.sort(ranking[..., :count])

@@ -13,6 +13,7 @@ from helpers.decompose.decomposition import Decomposition, as_signals
 from helpers.decompose.scores import envelope_entropy
 from helpers.decompose.threads import map_threads
 from helpers.decompose.vmd import stacked_modes, vmd
+from helpers.errors import InputError
 from helpers.optimize.search import minimize
 from helpers.result import Result
 
@@ -56,12 +57,12 @@ class Landscape:
     def __init__(self, decompose: Callable[..., Decomposition], x: ArrayLike, space: Space) -> None:
         self.decompose, self.x, self.space = decompose, as_signals(x).copy(), dict(space)
         if not (self.x.size and np.ptp(self.x, axis=-1).any()):
-            raise ValueError("There is nothing to tune on: the signal is empty or constant. Check the sensor.")
+            raise InputError("There is nothing to tune on: the signal is empty or constant. Check the sensor.")
         if not space:
-            raise ValueError("There is nothing to tune. Give the bounds of at least one parameter.")
+            raise InputError("There is nothing to tune. Give the bounds of at least one parameter.")
         for name, bounds in space.items():
             if np.shape(bounds) != (2,) or not 0 < bounds[0] <= bounds[1] < np.inf:
-                raise ValueError(f"{name} needs bounds (low, high) with 0 < low <= high, not {bounds!r}.")
+                raise InputError(f"{name} needs bounds (low, high) with 0 < low <= high, not {bounds!r}.")
         self.known: dict[tuple, float] = {}
         self.per_task = 1
         self._whole = [all(isinstance(end, int | np.integer) for end in bounds) for bounds in space.values()]
@@ -117,7 +118,7 @@ class VmdLandscape(Landscape):
 
     def __init__(self, x: ArrayLike, n_modes: tuple[int, int], alpha: tuple[float, float], tau: float = 0.0) -> None:
         if np.shape(n_modes) != (2,) or np.shape(alpha) != (2,):
-            raise ValueError(f"n_modes and alpha each need bounds (low, high), not {n_modes!r} and {alpha!r}.")
+            raise InputError(f"n_modes and alpha each need bounds (low, high), not {n_modes!r} and {alpha!r}.")
         for count in n_modes:  # Refuse now what the search would reach only later.
             as_signals(x, count)
         super().__init__(vmd, x, {"n_modes": n_modes, "alpha": (float(alpha[0]), float(alpha[1]))})

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from helpers.decompose.decomposition import Decomposition, as_signals, require_count
+from helpers.decompose.decomposition import Decomposition, as_signals
 from helpers.decompose.threads import map_threads
 from helpers.decompose.vmd_kernel import solve
-from helpers.signals.recording import require_positive
+from helpers.errors import InputError, require_count, require_positive
 
 TOL, ITERATIONS = 1e-6, 500
 """The default stopping rule."""
@@ -62,7 +62,7 @@ def centre_history(
     x = as_signals(x, n_modes)
     require_positive(fs=fs)
     if x.ndim != 1:
-        raise ValueError(f"The history is that of one signal, not of shape {x.shape}. Pass one row.")
+        raise InputError(f"The history is that of one signal, not of shape {x.shape}. Pass one row.")
     _, _, trail, n_iter, _ = _decompose(x, n_modes, alpha, tau, tol, max_iter, trace=True)
     return trail[: n_iter + 1] * fs
 
@@ -82,10 +82,10 @@ def stacked_modes(x: np.ndarray, settings: Sequence[tuple[int, float]], tau: flo
 
 def _checked(alpha: float, tau: float, tol: float, max_iter: int) -> tuple[float, float, float, int]:
     require_positive(alpha=alpha)
-    require_count("max_iter", max_iter, MOST_ITERATIONS)
+    require_count("max_iter", max_iter, most=MOST_ITERATIONS)
     for name, value, most in (("alpha", alpha, MAX_ALPHA), ("tau", tau, MAX_TAU), ("tol", tol, math.inf)):
         if not (isinstance(value, int | float | np.integer | np.floating) and 0 <= value <= most):
-            raise ValueError(f"{name} must be a number from 0 to {most:g}, not {value!r}.")
+            raise InputError(f"{name} must be a number from 0 to {most:g}, not {value!r}.")
     return float(alpha), float(tau), float(tol), int(max_iter)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numba import njit
 
 from helpers.decompose.lanes import BYTES, fill, load, store, total
+from helpers.errors import InputError
 
 BLOCK = 1024
 """Bins that every mode visits in turn, so that their residual stays in the first-level cache."""
@@ -85,7 +86,7 @@ def _lay_out(work: np.ndarray, spectrum: np.ndarray, count: int) -> tuple[np.nda
     peak = 0.0
     for value in spectrum:
         if not np.isfinite(value):
-            raise ValueError("The signal is so large that its spectrum overflows. Rescale it.")
+            raise InputError("The signal is so large that its spectrum overflows. Rescale it.")
         peak = max(peak, abs(value))
     scale = math.ldexp(1.0, max(math.frexp(peak)[1] - _PEAK, -1022))
     for i in range(_PAD):

@@ -1,1 +1,5 @@
 """Plots, sliders and the report. Nothing else imports matplotlib or ipywidgets."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

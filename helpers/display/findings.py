@@ -14,6 +14,7 @@ from helpers.decompose.vmd import vmd
 from helpers.display.evidence import plot_evidence
 from helpers.display.images import tinted
 from helpers.display.plots import mark_lines, plot_image, plot_modes, plot_spectrum, plot_waveform
+from helpers.errors import InputError
 from helpers.images.sdp import fused_sdp
 from helpers.io.quality import flags
 from helpers.models.diagnoser import Diagnoser, Verdict, default_window
@@ -72,7 +73,7 @@ def examine(recording: Recording, model: Diagnoser | None, bearing: Bearing | No
     def optional(what: str, measure: Callable[[], T]) -> T | None:
         try:
             return measure()
-        except ValueError as error:
+        except InputError as error:
             notes.append(f"No {what}: {error}")
             return None
 

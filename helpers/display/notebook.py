@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from helpers.atomic import replacing
 from helpers.display.plots import to_png
 from helpers.display.style import STYLE
+from helpers.errors import InputError
 from helpers.signals.dataset import Dataset
 
 PROFILES = ("quick", "standard", "paper")
@@ -26,7 +27,7 @@ def begin(profile: str = "standard") -> None:
     """Set the profile and the look of figures, and refuse a papermill parameter that the notebook does not have."""
     global _profile
     if profile not in PROFILES:
-        raise ValueError(f"profile must be one of {PROFILES}, not {profile!r}.")
+        raise InputError(f"profile must be one of {PROFILES}, not {profile!r}.")
     _profile = profile
     if shell := get_ipython():
         _refuse_unknown_parameters(shell.user_ns["In"])
@@ -42,7 +43,7 @@ def _refuse_unknown_parameters(cells: list[str]) -> None:
         for name in given:
             if name not in known:
                 hint = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(name, known, 1))
-                raise ValueError(f"There is no parameter {name}.{hint} This notebook takes {', '.join(known)}.")
+                raise InputError(f"There is no parameter {name}.{hint} This notebook takes {', '.join(known)}.")
 
 
 def _assigned(code: str) -> list[str]:

@@ -16,6 +16,7 @@ from helpers.atomic import replacing
 from helpers.display.findings import Finding, examine, plot_finding
 from helpers.display.plots import to_png
 from helpers.display.style import STYLE
+from helpers.errors import InputError
 from helpers.io.folder import find_recordings
 from helpers.io.quality import SampleIndex
 from helpers.io.read import Channel, read
@@ -65,7 +66,7 @@ def write_report(
     model's `training` data, a recording that repeats any of it is flagged.
     """
     if model is not None and not (isinstance(model, Diagnoser) and model.__sklearn_is_fitted__()):
-        raise ValueError("model is no trained Diagnoser. Fit one, use Diagnoser.load(path), or pass None.")
+        raise InputError("model is no trained Diagnoser. Fit one, use Diagnoser.load(path), or pass None.")
     folder = output_folder(output)
     require_facts(unit, fs=fs, sensitivity=sensitivity, shaft_hz=shaft_hz, vanes=vanes)
     geometry = as_bearing(bearing) or (None if model is None else model.bearing_)
@@ -86,7 +87,7 @@ def write_report(
             if len(pictures) < MOST_PICTURES:
                 with mpl.rc_context(STYLE):
                     pictures[i] = b64encode(to_png(plot_finding(recording, finding, model, vanes=vanes))).decode()
-        except ValueError as error:
+        except InputError as error:
             finding = Finding(name, error=str(error).replace(str(source), name))
         except MemoryError:
             finding = Finding(name, error="It does not fit in memory. Check that it is whole, or cut it into parts.")
@@ -108,7 +109,7 @@ def output_folder(output: str | os.PathLike[str]) -> Path:
     """The folder for a report, which need not exist yet."""
     folder = Path(output).expanduser()
     if taken := [path for path in (folder, *folder.parents) if path.is_file()]:
-        raise ValueError(f"output is a file: {taken[0]}. Give a folder for the report and the table.")
+        raise InputError(f"output is a file: {taken[0]}. Give a folder for the report and the table.")
     return folder
 
 
@@ -120,7 +121,7 @@ def list_sources(recordings: Source | Iterable[Source]) -> tuple[list[tuple[str,
         if isinstance(item, Recording):
             sources.append((item.name or f"recording {len(sources) + 1}", item))
         elif not isinstance(item, str | os.PathLike):
-            raise ValueError("recordings must be files, folders or Recordings. Wrap an array: hp.Recording(x, fs).")
+            raise InputError("recordings must be files, folders or Recordings. Wrap an array: hp.Recording(x, fs).")
         elif os.path.isdir(path := Path(item).expanduser()):  # Unlike Path.is_dir, this never raises.
             files, strays = find_recordings(path)
             sources += [(file.relative_to(path).as_posix(), file) for file in files]
@@ -128,7 +129,7 @@ def list_sources(recordings: Source | Iterable[Source]) -> tuple[list[tuple[str,
         else:
             sources.append((path.name, path))
     if not any(isinstance(source, Recording) or os.path.exists(source) for _, source in sources):
-        raise ValueError(f"There is no recording in {recordings}. Check the path.")
+        raise InputError(f"There is no recording in {recordings}. Check the path.")
     names = [name for name, _ in sources]
     twice = {name for name, repeated in zip(names, pd.Index(names).duplicated(), strict=True) if repeated}
     return [(str(s) if name in twice and isinstance(s, Path) else name, s) for name, s in sources], skipped

@@ -11,6 +11,7 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from helpers.display.plots import to_png
+from helpers.errors import InputError
 
 
 def explore(draw: Callable[..., Figure], **controls: tuple[Iterable[Any], Any]) -> None:
@@ -53,7 +54,7 @@ def explore(draw: Callable[..., Figure], **controls: tuple[Iterable[Any], Any]) 
 
 def _slider(name: str, options: list[Any], default: Any) -> ipywidgets.SelectionSlider:
     if default not in options:
-        raise ValueError(f"The default {default!r} of slider {name} is not among its options {options}.")
+        raise InputError(f"The default {default!r} of slider {name} is not among its options {options}.")
     return ipywidgets.SelectionSlider(
         options=[(f"{option:.4g}" if isinstance(option, float) else str(option), option) for option in options],
         index=options.index(default),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from helpers.errors import InputError
 from helpers.images.sdp import unit_range
 from helpers.signals.spectra import envelope
 
@@ -13,7 +14,7 @@ def gramian(x: np.ndarray, kind: str = "gasf") -> np.ndarray:
     two outer products, hence one matrix product of rank two with no angle ever computed.
     """
     if kind not in ("gasf", "gadf"):
-        raise ValueError(f"kind must be 'gasf' or 'gadf', not {kind!r}.")
+        raise InputError(f"kind must be 'gasf' or 'gadf', not {kind!r}.")
     cos = 2 * unit_range(x) - 1
     sin = np.sqrt(1 - cos**2)
     left = (cos, -sin) if kind == "gasf" else (sin, -cos)
@@ -30,7 +31,7 @@ def short_views(x: np.ndarray, size: int) -> np.ndarray:
     x = np.asarray(x)
     n = x.shape[-1]
     if not 2 <= size <= n:
-        raise ValueError(f"size must be from 2 to the window's {n} samples, not {size}. Use longer windows.")
+        raise InputError(f"size must be from 2 to the window's {n} samples, not {size}. Use longer windows.")
     x = x - x.mean(axis=-1, keepdims=True)
     edges = np.arange(size + 1) * n // size
     slow, rhythm = (np.add.reduceat(series, edges[:-1], axis=-1) / np.diff(edges) for series in (x, envelope(x)))

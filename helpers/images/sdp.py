@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from helpers.signals.recording import require_finite
+from helpers.errors import InputError, require_finite
 
 # A pixel is half full where the dots lie this many times as thick as n dots spread over a square of side R.
 HALF_FULL = 4.0
@@ -35,18 +35,18 @@ def fused_sdp(modes: np.ndarray, lag: int, gain: float, *, size: int = 64) -> np
     """
     modes = np.asarray(modes)
     if modes.ndim < 2 or modes.shape[-2] != 3:
-        raise ValueError(f"A fused snowflake takes three modes, (..., 3, n), not {modes.shape}. Pick the top three.")
+        raise InputError(f"A fused snowflake takes three modes, (..., 3, n), not {modes.shape}. Pick the top three.")
     return _patterns(modes, lag, gain, size)
 
 
 def _patterns(x: np.ndarray, lag: int, gain: float, size: int) -> np.ndarray:
     n = x.shape[-1]
     if lag != int(lag) or not 0 <= lag < n:
-        raise ValueError(f"lag must be a whole number of samples from 0 to {n - 1}, not {lag}.")
+        raise InputError(f"lag must be a whole number of samples from 0 to {n - 1}, not {lag}.")
     if not 0 <= gain <= 180:
-        raise ValueError(f"gain must be from 0 to 180 degrees, not {gain}.")
+        raise InputError(f"gain must be from 0 to 180 degrees, not {gain}.")
     if size < 8:
-        raise ValueError(f"size must be at least 8 pixels, not {size}.")
+        raise InputError(f"size must be at least 8 pixels, not {size}.")
     scaled = np.ascontiguousarray(unit_range(x), np.float32).reshape(-1, *x.shape[-2:])
     images = np.empty((*scaled.shape[:2], size, size), np.float32)
     _draw(scaled, int(lag), np.float32(np.radians(gain)), images)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from helpers.errors import InputError
 from helpers.images.sdp import fused_sdp, sdp
 from helpers.result import Result
 
@@ -35,7 +36,7 @@ def pairwise_ssim(images: np.ndarray) -> np.ndarray:
     """
     images = np.asarray(images)
     if images.ndim not in (3, 4) or min(images.shape[-2:]) < WIDTH:
-        raise ValueError(f"Give images as (count, [channels,] h, w), at least {WIDTH} px a side, not {images.shape}.")
+        raise InputError(f"Give images as (count, [channels,] h, w), at least {WIDTH} px a side, not {images.shape}.")
     planes = images.reshape(len(images), -1, *images.shape[-2:]).swapaxes(0, 1)
     return np.mean([_ssim(np.ascontiguousarray(plane, np.float64)) for plane in planes], axis=0)
 
@@ -56,12 +57,12 @@ def search_sdp(
     examples = np.asarray(examples)
     labels = np.arange(len(examples)) if labels is None else np.asarray(labels)
     if examples.ndim not in (2, 3) or labels.shape != examples.shape[:1]:
-        raise ValueError(
+        raise InputError(
             f"Give examples as (count, [3,] n) with a label each, not {examples.shape} and {labels.shape}."
         )
     pairs = labels[:, None] != labels
     if not pairs.any():
-        raise ValueError("The search compares classes, and there is only one. Add examples of another.")
+        raise InputError("The search compares classes, and there is only one. Add examples of another.")
     draw = sdp if examples.ndim == 2 else fused_sdp
     surface = np.array(
         [[pairwise_ssim(draw(examples, lag, gain, size=size))[pairs].mean() for gain in gains] for lag in lags]

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from helpers.errors import InputError
 from helpers.io.columns import Column, require_size
 
 _CUT_SHORT = "it ends in the middle of its data. Copy or export it again."
@@ -24,7 +25,7 @@ def read_wav(path: Path) -> list[Column]:
     field = {b"RIFF": "<4xI", b"RIFX": ">4xI", b"riff": "<16xQ", b"RF64": "<20xQ"}.get(start[:4])
     size = struct.unpack_from(field, start)[0] if field else 0
     if path.stat().st_size < size and not 0x7FFF0000 <= size < 2**32:  # Streaming recorders leave it at its largest.
-        raise ValueError(_CUT_SHORT)
+        raise InputError(_CUT_SHORT)
     with path.open("rb") as file, soundfile.SoundFile(file) as sound:
         require_size(sound.frames * sound.channels)
         samples = sound.read(dtype="float64" if sound.subtype in ("DOUBLE", "PCM_32") else "float32", always_2d=True)
@@ -45,7 +46,7 @@ def read_npz(path: Path) -> list[Column]:
                 header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
                 shape, _, dtype = header(member)
             if dtype.hasobject:
-                raise ValueError(f"{name} holds pickled objects, which are never loaded. Save plain arrays.")
+                raise InputError(f"{name} holds pickled objects, which are never loaded. Save plain arrays.")
             require_size(math.prod(shape))
     with np.load(path, allow_pickle=False) as arrays:
         return list(_walk(dict(arrays)))
@@ -146,7 +147,7 @@ def read_tdms(path: Path) -> list[Column]:
     columns = []
     with path.open("rb") as stream, TdmsFile.open(stream) as file:
         if file.file_status.incomplete_final_segment:
-            raise ValueError(_CUT_SHORT)
+            raise InputError(_CUT_SHORT)
         channels = [(group, channel) for group in file.groups() for channel in group.channels()]
         require_size(sum(len(channel) for _, channel in channels))
         for group, channel in channels:
@@ -167,14 +168,14 @@ def read_uff(path: Path) -> list[Column]:
     with path.open("rb") as stream:  # pyuff would pass over a last dataset that lacks its end mark.
         stream.seek(max(path.stat().st_size - 400, 0))
         if not stream.read().rstrip(b" \r\n\x1a\0").endswith(b"    -1"):
-            raise ValueError(_CUT_SHORT)
+            raise InputError(_CUT_SHORT)
     file = pyuff.UFF(str(path))
     columns: list[Column] = []
     for i in np.flatnonzero(file.get_set_types() == 58):
         record = file.read_sets(int(i))
         if record["func_type"] in (0, 1) and record["abscissa_spec_data_type"] != 18 and np.isrealobj(record["data"]):
             if len(record["data"]) < record["num_pts"]:
-                raise ValueError(f"dataset {i + 1} ends before its {record['num_pts']:,} values. Export it again.")
+                raise InputError(f"dataset {i + 1} ends before its {record['num_pts']:,} values. Export it again.")
             title = record["id1"].strip()  # Often only the kind of function.
             if title.lower().startswith(("none", "time")) or title in ("", *(column.title for column in columns)):
                 title = f"node {record['rsp_node']} direction {record['rsp_dir']}"

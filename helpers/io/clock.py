@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from helpers.errors import InputError
 from helpers.io.columns import Column, words
 from helpers.io.settings import HERTZ, SECONDS, known_unit, roundest, split_unit
 
@@ -72,7 +73,7 @@ def measure(clock: Column) -> tuple[list[float], float]:
     clock too coarse to tick three times. The rate is the slope of a line through the whole column.
     """
     if unit_of(clock) in HERTZ or "frequency" in words(clock.title):
-        raise ValueError("it holds a spectrum, not a waveform. Export the time signal.")
+        raise InputError("it holds a spectrum, not a waveform. Export the time signal.")
     rows, times = [], []
     for start in range(0, max(len(clock.values) - 64, 1), _BLOCK):
         t = clock.values[start : start + _BLOCK + 64].astype(float) - float(clock.values[0])
@@ -81,7 +82,7 @@ def measure(clock: Column) -> tuple[list[float], float]:
         ticks = ticks if 2 * len(ticks) > len(t) else ticks[ticks > 0]
         if len(ticks) > 2 and (bad := _find_gap(ticks, t[ticks])) is not None:
             before, after = clock.values[start + ticks[bad] - 1 : start + ticks[bad] + 1]
-            raise ValueError(
+            raise InputError(
                 f"there is a gap or jump in {clock.title or 'time'} at {clock.place(start + int(ticks[bad]))}: it goes "
                 f"from {before:.12g} to {after:.12g}. Samples are missing or repeated there: cut the file at that row."
             )
@@ -95,7 +96,7 @@ def measure(clock: Column) -> tuple[list[float], float]:
     span, wander = row[-1] - row[0], np.ptp(residual) / abs(step or 1)
     if step <= 0 or wander > max(8, AGREEMENT * span):
         worst = clock.place(int(row[abs(residual).argmax()]))
-        raise ValueError(
+        raise InputError(
             f"{clock.title or 'time'} does not advance evenly, least so near {worst}. "
             "Cut the file where the rate changes, or resample it to even steps."
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from helpers import limits
+from helpers.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,8 @@ def words(text: str) -> list[str]:
 def require_size(samples: float = 0, unpacked: float = 0) -> None:
     """Refuse a file that passes the limits, given what is known of its size before it is loaded."""
     if samples > limits.MAX_SAMPLES:
-        raise ValueError(f"it holds more than the limit of {limits.MAX_SAMPLES:,} samples. Cut it into shorter files.")
+        raise InputError(f"it holds more than the limit of {limits.MAX_SAMPLES:,} samples. Cut it into shorter files.")
     if unpacked > limits.MAX_UNPACKED_BYTES:
-        raise ValueError(
+        raise InputError(
             f"it unpacks to more than the limit of {limits.MAX_UNPACKED_BYTES:,} bytes. Cut it into shorter files."
         )

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from helpers.errors import InputError
 from helpers.io import text
 from helpers.io.formats import naming, reader_of
 from helpers.io.layout import find_layout
@@ -33,7 +34,7 @@ def find_recordings(path: str | os.PathLike[str]) -> tuple[list[Path], list[Path
     """
     path = Path(path).expanduser()
     if not path.exists():
-        raise ValueError(f"{path}: there is no such file or folder. Check the path.")
+        raise InputError(f"{path}: there is no such file or folder. Check the path.")
     files, skipped = ([path], []) if path.is_file() else ([], [])
     for child in sorted(path.iterdir()) if path.is_dir() else ():
         if child.is_dir() and not child.name.lower().startswith((".", "__macosx")):
@@ -95,14 +96,14 @@ def read_folder(
         try:
             recording = _read_entry(entry, root, fs, channel)
             recordings.append(recording.described(unit=unit, sensitivity=sensitivity, shaft_hz=shaft_hz))
-        except ValueError as error:
+        except InputError as error:
             errors.append(str(error))
     if errors:
         more = [f"{len(errors) - 5} more of the {len(entries)} recordings cannot be read."] if len(errors) > 5 else []
-        raise ValueError("\n".join(errors[:5] + more))
+        raise InputError("\n".join(errors[:5] + more))
     rates = sorted({r.fs for r in recordings})
     if fs and all(abs(rate / fs - 1) > 0.01 for rate in rates):
-        raise ValueError(f"The sampling rates disagree: fs is {fs:g} Hz, but {path} states {rates} Hz. Leave fs out.")
+        raise InputError(f"The sampling rates disagree: fs is {fs:g} Hz, but {path} states {rates} Hz. Leave fs out.")
     recordings = _same_unit(same_channels(recordings, notes), notes)
     alive = []
     for entry, recording in zip(entries, recordings, strict=True):
@@ -110,7 +111,7 @@ def read_folder(
         notes += [f"{recording.name} is {flag}{', so it is left out' * bool(dead)}." for flag in flags(recording)]
         alive += [] if dead else [(entry, recording)]
     if lost := {entry.label for entry in entries} - {entry.label for entry, _ in alive}:
-        raise ValueError(f"Every recording of {sorted(lost)} in {path} is dead (constant). Record them again.")
+        raise InputError(f"Every recording of {sorted(lost)} in {path} is dead (constant). Record them again.")
     recordings = _grouped([entry for entry, _ in alive], [recording for _, recording in alive], notes)
     return Dataset(tuple(_same_rate(recordings, notes)), root.resolve().name, notes=tuple(notes))
 
@@ -122,7 +123,7 @@ def _entries(path: Path) -> tuple[Path, list[Entry], list[str]]:
     files, skipped = find_recordings(path)
     manifests = [f for f in skipped if f.parent == path and not _STRAY.fullmatch(f.name) and is_manifest(f)]
     if len(manifests) > 1:
-        raise ValueError(f"{path} holds several manifests: {[file.name for file in manifests]}. Give the path of one.")
+        raise InputError(f"{path} holds several manifests: {[file.name for file in manifests]}. Give the path of one.")
     if manifests:
         entries, why = read_manifest(manifests[0]), f"not in {manifests[0].name}"
     else:
@@ -132,7 +133,7 @@ def _entries(path: Path) -> tuple[Path, list[Entry], list[str]]:
             if len(inner) > 1:  # An archive unpacked into a folder of its own.
                 return _entries(path / folders.pop())
         if not folders or (len(folders) > 1 and {folder.lower() for folder in folders} <= _SIDES):
-            raise ValueError(
+            raise InputError(
                 f"{path} holds no labelled recordings. Put each class in a subfolder named after it, "
                 "or add a manifest: a table with columns titled file and label."
             )
@@ -157,7 +158,7 @@ def _read_entry(entry: Entry, root: Path, fs: float | None, channel: Channel) ->
     recording = read(entry.path, entry.fs, entry.channel or channel, default_fs=fs)
     unit = entry.unit and (known_unit(entry.unit) or entry.unit)
     if unit and recording.unit and unit != recording.unit:
-        raise ValueError(f"{entry.path} is in {recording.unit}, but the manifest says {unit}. Correct the wrong one.")
+        raise InputError(f"{entry.path} is in {recording.unit}, but the manifest says {unit}. Correct the wrong one.")
     return replace(
         recording,
         name=_name(entry.path, root),
@@ -180,7 +181,7 @@ def same_channels(recordings: list[Recording], notes: list[str]) -> list[Recordi
         return recordings
     if not common or (any(len(own) > len(common) for own in names) and all(name.isdigit() for name in common)):
         examples = list({r.sensors: f"{r.name} has {list(r.channels)}" for r in recordings}.values())[:4]
-        raise ValueError(f"The recordings differ in their channels: {'; '.join(examples)}. Choose a channel.")
+        raise InputError(f"The recordings differ in their channels: {'; '.join(examples)}. Choose a channel.")
     if dropped := sorted({name for own in names for name in own} - set(common)):
         notes.append(f"Channels that only some recordings have are left out: {', '.join(dropped)}.")
     return [
@@ -195,7 +196,7 @@ def _same_unit(recordings: list[Recording], notes: list[str]) -> list[Recording]
     unit = units.most_common(1)[0][0]
     if unstated := [r.name for r in recordings if not r.unit]:
         if len(units) > 1:
-            raise ValueError(f"{unstated[0]} states no unit, and others are in {list(units)}. State it in a manifest.")
+            raise InputError(f"{unstated[0]} states no unit, and others are in {list(units)}. State it in a manifest.")
         notes.append(f"No unit is stated, so the values are taken as they are, beside {unit}: {', '.join(unstated)}.")
     if converted := [r.name for r in recordings if r.unit not in (None, unit)]:
         notes.append(f"Converted to {unit}: {', '.join(converted)}.")
@@ -237,7 +238,7 @@ def _grouped(entries: list[Entry], recordings: list[Recording], notes: list[str]
     for i, j in repeats(recordings):
         a, b = recordings[i], recordings[j]
         if a.label != b.label:
-            raise ValueError(
+            raise InputError(
                 f"{a.name} ({a.label}) and {b.name} ({b.label}) are duplicates: the same samples under two labels. "
                 "Remove the wrong one."
             )

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
+from helpers.errors import InputError
 from helpers.io.cells import SEPARATORS, SKIPPED, cells, kind_of, kinds_of, to_float
 from helpers.io.settings import known_unit, stated_rates
 
@@ -61,11 +62,11 @@ def require_plain_columns(lines: list[str], layout: Layout) -> None:
         if kind == "t" or _SOURCE.fullmatch(title):
             values, busy = list(dict.fromkeys(column)), 2 * sum(a != b for a, b in pairwise(column)) > len(column)
             if busy and all(re.search(r"[:=]\s*[+-]?\d|(^|\s)[+-]?\d+\.\d+,?($|\s)", cell) for cell in column):
-                raise ValueError(
+                raise InputError(
                     f"its cells mix text and numbers, as in {column[0]!r}. Log the numbers alone, under their titles."
                 )
             if busy and len(values) <= 12 and all(values):
-                raise ValueError(
+                raise InputError(
                     f"its rows belong to several signals in turn ({', '.join(values)}). Give each its own column."
                 )
 
@@ -85,7 +86,7 @@ def _dialect(lines: list[str]) -> tuple[str, str]:
             stray = r"[\t;|]|^[\d,+-]*\d +[-+]?\d+," if separator == "," else r", " if separator == " " else r"$^"
             options.append((not re.search(stray, lines[len(lines) // 2].strip()), len(rows), separator, kinds))
     if not options:
-        raise ValueError("it holds no table of numbers. Save the samples as text, one row a sample.")
+        raise InputError("it holds no table of numbers. Save the samples as text, one row a sample.")
     most = max(option[1] for option in options)
     return max(options, key=lambda option: (2 * option[1] > most, option[0]))[2:]
 
@@ -139,7 +140,7 @@ def _first_row(lines: list[str], filled: list[int], separator: str, kinds: str) 
             while k and (("-" in kinds and is_row(filled[k - 1], "t-")) or is_damaged(k - 1)):
                 k -= 1
             return filled[k]
-    raise ValueError("its rows differ in their number of cells. Save the samples as one table, one row a sample.")
+    raise InputError("its rows differ in their number of cells. Save the samples as one table, one row a sample.")
 
 
 def _with_patchy_columns(body: list[str], separator: str, kinds: str) -> str:
@@ -172,7 +173,7 @@ def _is_one_column(body: list[str], above: list[str]) -> bool:
     counted = len(firsts) == len(pairs) and firsts == sorted(set(firsts))
     if counted or (above and len(cells(above[-1], ",")) == 2) or sum(len(pair[1]) > 1 for pair in pairs) >= 100:
         return False
-    raise ValueError(
+    raise InputError(
         f"{body[0].strip()!r} may be one number with a decimal comma or two whole numbers. "
         "Save it with decimal points, or put a title over each of the two columns."
     )
@@ -180,7 +181,7 @@ def _is_one_column(body: list[str], above: list[str]) -> bool:
 
 def _has_decimal_comma(body: list[str], separator: str, kinds: str) -> bool:
     if separator == "," and not re.search(r'[.":]', text := "".join(body)) and re.search(r"(?m)(^|,)-?0,0\d", text):
-        raise ValueError("it seems to use commas both between cells and as decimal marks. Save it with semicolons.")
+        raise InputError("it seems to use commas both between cells and as decimal marks. Save it with semicolons.")
     if not any("," in line and (separator != "," or '"' in line) for line in body):
         return False
     rows = [cells(line, separator) for line in body]
@@ -188,7 +189,7 @@ def _has_decimal_comma(body: list[str], separator: str, kinds: str) -> bool:
     commas = [cell for cell in numbers if cell.rfind(",") > cell.rfind(".")]
     grouped = commas and all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", cell) for cell in commas)
     if grouped and (separator == "," or any(re.fullmatch(r"[+-]?\d{3}", row[-1]) for row in rows)):
-        raise ValueError(f"the comma in {commas[0]!r} may mark decimals or thousands. Save it without grouping.")
+        raise InputError(f"the comma in {commas[0]!r} may mark decimals or thousands. Save it without grouping.")
     return len(commas) > sum(cell.rfind(".") > cell.rfind(",") for cell in numbers) / 4
 
 

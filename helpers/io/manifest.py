@@ -11,6 +11,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from helpers.errors import InputError
 from helpers.io import text
 from helpers.io.cells import SEPARATORS
 from helpers.io.columns import words
@@ -67,7 +68,7 @@ class _Table(NamedTuple):
             try:  # A cell may span lines, but one whose quote is never closed would swallow the rows after it.
                 list(parse(self.lines[first:done], strict=done > first + 1))
             except csv.Error:
-                raise ValueError(f"row {first + 1} opens a quote that it does not close. Remove the quote.") from None
+                raise InputError(f"row {first + 1} opens a quote that it does not close. Remove the quote.") from None
             yield done, list(map(_tidy, row))
 
 
@@ -124,13 +125,13 @@ def read_manifest(path: Path) -> list[Entry]:
     """The rows of a manifest. Paths are taken from its folder, and every cell but a rate or a speed stays text."""
     with naming(path):
         if not (tables := _tables(path)):
-            raise ValueError("it is no manifest. Give a folder, or a table with columns titled file and label.")
+            raise InputError("it is no manifest. Give a folder, or a table with columns titled file and label.")
         if len(tables) > 1:
-            raise ValueError(f"the sheets {[t.sheet for t in tables]} each list recordings. Put them all on one sheet.")
+            raise InputError(f"the sheets {[t.sheet for t in tables]} each list recordings. Put them all on one sheet.")
         titles = tables[0].titles
         found = _places(titles)
         if len(rivals := [titles[i] for i in found["label"]]) > 1:
-            raise ValueError(f"any of the columns {rivals} may hold the class. Title the right one, alone, label.")
+            raise InputError(f"any of the columns {rivals} may hold the class. Title the right one, alone, label.")
         places = {field: positions[0] for field, positions in found.items()}
         entries: list[Entry] = []
         for number, row in tables[0].rows():
@@ -144,9 +145,9 @@ def read_manifest(path: Path) -> list[Entry]:
                 ]
                 continue
             if any(row[len(titles) :]):
-                raise ValueError(f"row {number} has more cells than there are titles. Quote cells that hold commas.")
+                raise InputError(f"row {number} has more cells than there are titles. Quote cells that hold commas.")
             if empty := [field for field in ("file", "label") if not cell[field]]:
-                raise ValueError(f"row {number} has no {empty[0]}. Fill it in, or delete the row.")
+                raise InputError(f"row {number} has no {empty[0]}. Fill it in, or delete the row.")
             fs, shaft_hz = (
                 _hertz(cell[field], titles[places[field]], field, number) if field in cell else None
                 for field in ("fs", "shaft_hz")
@@ -159,7 +160,7 @@ def read_manifest(path: Path) -> list[Entry]:
                 Entry(file, cell["label"], fs, channel, shaft_hz, cell.get("group") or None, cell.get("unit") or None)
             )
         if not entries:
-            raise ValueError("it lists no recording. Add a row for each file.")
+            raise InputError("it lists no recording. Add a row for each file.")
         return entries
 
 
@@ -174,9 +175,9 @@ def _hertz(cell: str, title: str, field: str, number: int) -> float | None:
     except ValueError:
         value = 0.0
     if not value:
-        raise ValueError(f"row {number} has {cell!r} under {title!r}. Write a positive number, or leave it empty.")
+        raise InputError(f"row {number} has {cell!r} under {title!r}. Write a positive number, or leave it empty.")
     if unit not in HERTZ:
-        raise ValueError(f"row {number} has {cell!r} under {title!r}, in no known unit. Put Hz or rpm in the title.")
+        raise InputError(f"row {number} has {cell!r} under {title!r}, in no known unit. Put Hz or rpm in the title.")
     return value * HERTZ[unit]
 
 
@@ -194,5 +195,5 @@ def _locate(folder: Path, name: str, number: int) -> Path:
     if len(found := [file for file in found if file.is_file()]) != 1:
         cause = f"may be any of {[file.name for file in found]}" if found else "does not exist"
         cure = "Write its path from the manifest's folder." + " If it is garbled, save as XLSX." * (not name.isascii())
-        raise ValueError(f"row {number} names {name!r}, which {cause}. {cure}")
+        raise InputError(f"row {number} names {name!r}, which {cause}. {cure}")
     return found[0]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from helpers.errors import InputError
 from helpers.io.clock import AGREEMENT, measure, split_clocks, unit_of
 from helpers.io.columns import Column, require_size, words
 from helpers.io.formats import naming, reader_of
@@ -92,7 +93,7 @@ def _choose(columns: list[Column], channel: Channel, stem: str) -> list[Column]:
     columns = [column for column in columns if len(column.values) >= max(min(32, longest), 2)]
     columns = [replace(column, title=column.title or str(i)) for i, column in enumerate(columns)]
     if not columns:
-        raise ValueError("it holds no signal. Save real (not complex) samples, as a vector or a two-dimensional table.")
+        raise InputError("it holds no signal. Save real (not complex) samples, as a vector or a two-dimensional table.")
     parts = len({column.part for column in columns}) > 1
     full = {c: f"{c.part}/{_name(c)}" if parts else _name(c) for c in columns}
     signals = [column for column in columns if _is_signal(column)]
@@ -105,7 +106,7 @@ def _choose(columns: list[Column], channel: Channel, stem: str) -> list[Column]:
     if len(kinds) != 1:
         choices = _listed([f"{full[c]!r} ({len(c.values):,} samples)" for c in picked or columns])
         cause = "its signals differ in length, rate, sheet or group" if picked else "no vibration signal is chosen"
-        raise ValueError(f"{cause}. Choose a channel from {choices}.")
+        raise InputError(f"{cause}. Choose a channel from {choices}.")
     return picked
 
 
@@ -125,11 +126,11 @@ def _match(wanted: int | str, full: dict[Column, str], signals: list[Column], st
         if len(found) == 1:
             return found
         if found:
-            raise ValueError(f"channel {wanted!r} is ambiguous. Choose from {_listed([repr(full[c]) for c in found])}.")
+            raise InputError(f"channel {wanted!r} is ambiguous. Choose from {_listed([repr(full[c]) for c in found])}.")
     if text.isdigit() and int(text) < len(signals):
         return [signals[int(text)]]
     choices = _listed([repr(name) for name in full.values()])
-    raise ValueError(
+    raise InputError(
         f"it has no channel {wanted!r}. Choose from {choices}, or a position from 0 to {len(signals) - 1}."
     )
 
@@ -142,7 +143,7 @@ def _require_numbers(column: Column) -> None:
     if not (np.isfinite(column.values.min()) and np.isfinite(column.values.max())):
         bad = ~np.isfinite(column.values)
         others = f", the first of {bad.sum():,}" if bad.sum() > 1 else ""
-        raise ValueError(
+        raise InputError(
             f"{f'column {column.title!r}' if column.title else 'a column'} has an empty cell, NaN or no number at "
             f"{column.place(int(bad.argmax()))}{others}. Repair that row, or cut the file there."
         )
@@ -168,13 +169,13 @@ def _rate(given: float | None, stated: list[float], clocks: list[Column], defaul
         sources = [f"fs is {given or default:g} Hz"] if given or not (stated or sure) else []
         sources += [f"its settings state {rate:g} Hz" for rate in stated]
         sources += [f"its time column gives {rate:g} Hz" for rate in measured[:1]]
-        raise ValueError(f"the sampling rates disagree: {', but '.join(sources)}. Correct the wrong one.")
+        raise InputError(f"the sampling rates disagree: {', but '.join(sources)}. Correct the wrong one.")
     if len(measured) > 1 and doubt < AGREEMENT:
-        raise ValueError(
+        raise InputError(
             f"its time column has no unit, so the sampling rate may be {measured[0]:g} Hz (s) or {measured[1]:g} Hz "
             "(ms). Give fs, or put the unit in the column's title."
         )
-    raise ValueError("it states no sampling rate and has no usable time column. Give the rate as fs, in Hz.")
+    raise InputError("it states no sampling rate and has no usable time column. Give the rate as fs, in Hz.")
 
 
 def _common_unit(picked: list[Column]) -> tuple[str | None, list[float]]:
@@ -185,7 +186,7 @@ def _common_unit(picked: list[Column]) -> tuple[str | None, list[float]]:
     quantities = Counter(UNITS.get(unit or "", (unit,))[0] for unit in units)
     if len(quantities) > 1:
         choices = _listed([f"{_name(c)!r} ({unit or 'no unit'})" for c, unit in zip(picked, units, strict=True)])
-        raise ValueError(f"its signals are in different units. Choose a channel from {choices}.")
+        raise InputError(f"its signals are in different units. Choose a channel from {choices}.")
     sizes = [UNITS[str(unit)][1] for unit in units]
     return units[0], [size / sizes[0] for size in sizes]
 

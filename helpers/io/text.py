@@ -18,6 +18,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from helpers import limits
+from helpers.errors import InputError
 from helpers.io.cells import ARROW, SKIPPED, cells, kind_of, stamps_to_seconds, to_float, to_seconds
 from helpers.io.columns import Column, require_size
 from helpers.io.layout import Layout, find_layout, require_plain_columns
@@ -44,7 +45,7 @@ def open_text(path: Path, encodings: Sequence[str] = ENCODINGS, sample: int = _H
     with _open_bytes(path) as file:
         match = from_bytes(file.read(sample), cp_isolation=list(encodings), threshold=np.inf).best()
         if match is None:
-            raise ValueError("it is not text, nor any other known format. Export it as CSV.")
+            raise InputError("it is not text, nor any other known format. Export it as CSV.")
         file.seek(0)
         yield io.TextIOWrapper(file, "utf_8_sig" if match.encoding == "utf_8" else match.encoding, "replace")
 
@@ -187,7 +188,7 @@ def _parse_damaged(text: str, layout: Layout, kept: list[int], row_word: str, fi
             row = cells(line, layout.separator) + [""] * width
             extra = "n" in map(kind_of, row[width:])
             if extra or (layout.separator == " " and not row[width - 1]):
-                raise ValueError(
+                raise InputError(
                     f"{row_word} {number} ({line.strip()[:80]!r}) does not have the table's {width} cells. "
                     "Repair that row, or cut the file there."
                 )

@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from helpers.errors import InputError, require_positive
 from helpers.models import fusion, novelty, saving
 from helpers.models.features import USUAL_SHAFT_HZ, Features, extract
 from helpers.models.gaussian import fit_sharpness, softmax
@@ -22,7 +23,7 @@ from helpers.models.intake import Intake
 from helpers.result import Result
 from helpers.signals.bearing import Bearing, as_bearing
 from helpers.signals.dataset import Dataset
-from helpers.signals.recording import Recording, canonical_unit, require_positive
+from helpers.signals.recording import Recording, canonical_unit
 
 METHODS = ("fusion", "imf-sdp", "vmd-cnn-lstm")
 MOST_TRAINING_SAMPLES = 2**25
@@ -92,7 +93,7 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         `groups` names each window's recording or run, which inner splits keep whole. `shaft_hz` gives its speed.
         """
         if self.fs is None:
-            raise ValueError("Windows do not tell their sampling rate. Give it as Diagnoser(fs=...), in Hz.")
+            raise InputError("Windows do not tell their sampling rate. Give it as Diagnoser(fs=...), in Hz.")
         require_positive(fs=self.fs)
         x = as_windows(X)
         intake = Intake(self.fs, self.fs / 2, x.shape[1], unit=canonical_unit(self.unit) or self.unit)
@@ -105,16 +106,16 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         are left out, with a warning.
         """
         if not isinstance(dataset, Dataset):
-            raise ValueError("fit_recordings takes a Dataset. Use hp.read_folder(path), or hp.Dataset(recordings).")
+            raise InputError("fit_recordings takes a Dataset. Use hp.read_folder(path), or hp.Dataset(recordings).")
         if unlabelled := [r.name or i for i, r in enumerate(dataset) if r.label is None]:
-            raise ValueError(f"These recordings have no label: {unlabelled}. Label them, or leave them out.")
+            raise InputError(f"These recordings have no label: {unlabelled}. Label them, or leave them out.")
         intake = Intake.of(dataset, self.fs or dataset.fs, canonical_unit(self.unit) or self.unit)
         dataset = dataset.map(lambda r: replace(intake.conform(r), shaft_hz=r.shaft_hz or self.shaft_hz))
         length = window_for(dataset) if window is None else window
         if not (isinstance(length, int | np.integer) and length > 0):
-            raise ValueError(f"window must be a positive whole number of samples, not {window!r}.")
+            raise InputError(f"window must be a positive whole number of samples, not {window!r}.")
         if lost := set(dataset.classes) - {r.label for r in dataset if r.n >= length}:
-            raise ValueError(f"{sorted(lost)} have only recordings too short for {length:,} samples. Shorten `window`.")
+            raise InputError(f"{sorted(lost)} have only recordings too short for {length:,} samples. Shorten `window`.")
         if short := [r.name or i for i, r in enumerate(dataset) if r.n < length]:
             warnings.warn(f"Left out, being too short for a window of {length:,}: {short}.", stacklevel=2)
         room = MOST_TRAINING_SAMPLES // (length * intake.n_channels * len(dataset.classes))
@@ -127,7 +128,7 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         classes, codes = as_labels(y, len(x))
         speeds = as_speeds(self.shaft_hz if shaft_hz is None else shaft_hz, len(x), intake.fs)
         if groups is not None and (groups := np.asarray(groups).astype(str)).shape != (len(x),):
-            raise ValueError(f"There are {len(x)} windows but groups of shape {groups.shape}. Give one for each.")
+            raise InputError(f"There are {len(x)} windows but groups of shape {groups.shape}. Give one for each.")
         if len(set(codes[live := _live(x)])) == len(classes) and not live.all():  # A dropout shows no class.
             x, codes, groups, speeds = (None if a is None else a[live] for a in (x, codes, groups, speeds))  # type: ignore[assignment]
         self.__dict__.pop("novelty_", None)  # Set last, so that a fit that fails leaves no half-trained model.
@@ -185,9 +186,9 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         """One verdict for a whole recording, which is first brought to the model's rate, unit and channels."""
         check_is_fitted(self)
         if not isinstance(recording, Recording):
-            raise ValueError("diagnose takes a Recording. Use hp.read(path), or hp.Recording(samples, fs).")
+            raise InputError("diagnose takes a Recording. Use hp.read(path), or hp.Recording(samples, fs).")
         if self.needs_speed_ and recording.shaft_hz is None:
-            raise ValueError(
+            raise InputError(
                 f"{recording.name or 'The recording'} states no shaft speed, and the model was trained at widely "
                 "different ones. Give its shaft_hz."
             )
@@ -230,7 +231,7 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         saving.restore(model, state := saving.read(path))
         build, version = _method(model.method_)
         if model.version_ > version:
-            raise ValueError(f"{path} holds a newer version of {model.method_!r}. Upgrade to a newer release.")
+            raise InputError(f"{path} holds a newer version of {model.method_!r}. Upgrade to a newer release.")
         model.pipeline_ = build(model.fs_) if model.method_ == "fusion" else build()
         for name, step in model.pipeline_.steps:
             saving.restore(step, state["pipeline_"][name])
@@ -264,4 +265,4 @@ def _method(name: str) -> tuple[Callable[..., Pipeline], int]:
         from helpers.models import paper_b
 
         return paper_b.vmd_cnn_lstm, paper_b.VERSION
-    raise ValueError(f"There is no method {name!r}. Choose from {list(METHODS)}.")
+    raise InputError(f"There is no method {name!r}. Choose from {list(METHODS)}.")

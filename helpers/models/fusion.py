@@ -16,13 +16,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from helpers.errors import InputError, require_positive
 from helpers.models.features import GROUPS, Features, extract
 from helpers.models.gaussian import class_means, fit_gaussians, fit_sharpness, softmax, squared_distances
 from helpers.models.inputs import as_labels, as_speeds, as_windows
 from helpers.signals.bearing import Bearing
 from helpers.signals.dataset import inner_folds
 from helpers.signals.noise import add_noise
-from helpers.signals.recording import require_positive
 
 VERSION = 2
 
@@ -95,7 +95,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         """`fit`, returning the features of `X`."""
         require_positive(fs=self.fs)
         if misspelt := set(self.features) - set(GROUPS):
-            raise ValueError(f"There are no feature groups {sorted(misspelt)}. Choose from {list(GROUPS)}.")
+            raise InputError(f"There are no feature groups {sorted(misspelt)}. Choose from {list(GROUPS)}.")
         x = as_windows(X)
         self.classes_, codes = as_labels(y, len(x))
         speeds = as_speeds(self.shaft_hz if shaft_hz is None else shaft_hz, len(x), self.fs)
@@ -103,7 +103,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         self.shaft_hz_ = None if speeds is None else self.shaft_hz or float(np.median(speeds))
         copies = list(self._copies(x, speeds))
         if not copies[0]:
-            raise ValueError(f"The groups {self.features} need shaft_hz or bearing. Give those, or add other groups.")
+            raise InputError(f"The groups {self.features} need shaft_hz or bearing. Give those, or add other groups.")
 
         folds = inner_folds(codes, groups)
         self.experts_: list[dict[str, Any]] = []

@@ -4,6 +4,8 @@ import numba
 import numpy as np
 from scipy import linalg, optimize, special
 
+from helpers.errors import InputError
+
 Arrays = dict[str, np.ndarray]
 
 _DOUBT = 3.0  # Overlapping windows are not independent, so a mean is less certain than their count suggests.
@@ -51,7 +53,7 @@ def _squared_distances(x: np.ndarray, whitener: np.ndarray, centres: np.ndarray)
     """Row by row, so that a window's answer does not depend on its batch, and over the triangle that is not zero."""
     copies, n_classes, size = centres.shape
     if whitener.shape != (size, size) or x.shape[1] != size:
-        raise ValueError("The features do not fit the model. Train it again with this release.")
+        raise InputError("The features do not fit the model. Train it again with this release.")
     out, z = np.full((len(x), n_classes), np.inf), np.empty(size)
     for row in range(len(x)):
         for i in range(size):

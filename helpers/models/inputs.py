@@ -5,22 +5,22 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from helpers.signals.recording import require_finite, require_positive
+from helpers.errors import InputError, require_finite, require_positive
 
 
 def as_windows(X: ArrayLike, shape: tuple[int, int] | None = None) -> np.ndarray:
     """Finite windows (count, channels, n), from those or from (count, n). `shape` is the (channels, n) required."""
     if isinstance(X, list | tuple) and len(shapes := {np.shape(window) for window in X}) > 1:
-        raise ValueError(f"The windows differ in shape, from {min(shapes)} to {max(shapes)}. Cut them to one length.")
+        raise InputError(f"The windows differ in shape, from {min(shapes)} to {max(shapes)}. Cut them to one length.")
     x = check_array(X, dtype="numeric", allow_nd=True, ensure_all_finite=False)
     if x.ndim > 3 or not x.size:
-        raise ValueError(f"Windows have the shape (count, n) or (count, channels, n), not {x.shape}.")
+        raise InputError(f"Windows have the shape (count, n) or (count, channels, n), not {x.shape}.")
     require_finite(x, "X")
     x = x[:, None] if x.ndim == 2 else x
     if x.shape[1] > x.shape[2]:
-        raise ValueError(f"Windows of shape {x.shape} have more channels than samples. Put time on the last axis.")
+        raise InputError(f"Windows of shape {x.shape} have more channels than samples. Put time on the last axis.")
     if shape is not None and x.shape[1:] != shape:
-        raise ValueError(
+        raise InputError(
             f"X has {x[0].size} features, but Diagnoser is expecting {shape[0] * shape[1]} features as input: windows "
             f"of {shape[1]} samples in {shape[0]} channel(s), not of {x.shape[2]} in {x.shape[1]}. Cut them as for "
             "training, or pass a Recording to diagnose."
@@ -33,15 +33,15 @@ def as_labels(y: ArrayLike, count: int) -> tuple[np.ndarray, np.ndarray]:
     labels = column_or_1d(y, warn=True)
     labels = np.char.decode(labels, "utf-8") if labels.dtype.kind == "S" else labels
     if len(labels) != count:
-        raise ValueError(f"There are {count} windows but {len(labels)} labels. Give one label for each window.")
+        raise InputError(f"There are {count} windows but {len(labels)} labels. Give one label for each window.")
     if labels.dtype.kind == "f":
         require_finite(labels, "y")
     if labels.dtype.kind == "O" and len({type(label) for label in labels}) > 1:
-        raise ValueError("The labels are of mixed types, or some are missing. Give every window a name or a number.")
+        raise InputError("The labels are of mixed types, or some are missing. Give every window a name or a number.")
     check_classification_targets(labels)
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
-        raise ValueError(f"There is only one class, {classes[0]}. Give windows of at least two.")
+        raise InputError(f"There is only one class, {classes[0]}. Give windows of at least two.")
     return classes, codes
 
 
@@ -51,8 +51,8 @@ def as_speeds(shaft_hz: ArrayLike | None, count: int, fs: float) -> np.ndarray |
         return None
     speeds = np.asarray(shaft_hz, float)
     if speeds.shape not in ((), (count,)):
-        raise ValueError(f"shaft_hz has the shape {speeds.shape}. Give one speed, or one for each of {count} windows.")
+        raise InputError(f"shaft_hz has the shape {speeds.shape}. Give one speed, or one for each of {count} windows.")
     require_positive(shaft_hz=float(speeds.min()))
     if (fastest := speeds.max()) >= min(fs / 2, max(500, fs / 20)):
-        raise ValueError(f"shaft_hz is {fastest:g}, too fast for a rate of {fs:g} Hz. If it is in rpm, divide by 60.")
+        raise InputError(f"shaft_hz is {fastest:g}, too fast for a rate of {fs:g} Hz. If it is in rpm, divide by 60.")
     return np.full(count, speeds)

@@ -7,6 +7,7 @@ from itertools import pairwise, starmap
 
 import numpy as np
 
+from helpers.errors import InputError
 from helpers.progress import progress
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
@@ -49,7 +50,7 @@ class Intake:
         recording = self.pick(recording)
         bandwidth = recording.bandwidth or recording.fs / 2
         if bandwidth < ENOUGH_BANDWIDTH * self.bandwidth:
-            raise ValueError(
+            raise InputError(
                 f"{recording.name or 'The recording'} has too little bandwidth: it reaches {bandwidth:g} Hz, and the "
                 f"model listens up to {self.bandwidth:g} Hz. Record at a sampling rate of {2 * self.bandwidth:g} Hz "
                 f"or more, or train a model at {2 * bandwidth:g} Hz."
@@ -70,7 +71,7 @@ class Intake:
         by_position = self.n_channels == 1 or not (self.channels and names)
         if by_position and len(recording.channels) == self.n_channels:
             return recording
-        raise ValueError(
+        raise InputError(
             f"{recording.name or 'The recording'} has the channels {list(recording.channels)}, and the model was "
             f"trained on {list(self.channels) if self.channels else self.n_channels}. Choose the matching ones with "
             "`channel` when reading, or with Recording.pick."

@@ -3,6 +3,8 @@
 import torch
 from torch import nn
 
+from helpers.errors import InputError
+
 IMAGE_NETWORKS = {"resnet18": "resnet18", "mobilenet": "mobilenet_v3_small", "shufflenet": "shufflenet_v2_x0_5"}
 SEQUENCE_NETWORKS = ("cnn-lstm", "cnn", "lstm")
 KNEE = 0.02
@@ -74,14 +76,14 @@ def build(name: str, shape: tuple[int, ...], n_classes: int, *, pretrained: bool
     """
     if name in IMAGE_NETWORKS:
         if len(shape) != 3 or shape[0] != 3:
-            raise ValueError(f"{name} takes images of shape (3, height, width), not {shape}.")
+            raise InputError(f"{name} takes images of shape (3, height, width), not {shape}.")
         return _image_network(name, n_classes, pretrained)
     if name not in SEQUENCE_NETWORKS:
-        raise ValueError(f"There is no network {name!r}. Choose from {[*IMAGE_NETWORKS, *SEQUENCE_NETWORKS]}.")
+        raise InputError(f"There is no network {name!r}. Choose from {[*IMAGE_NETWORKS, *SEQUENCE_NETWORKS]}.")
     if len(shape) != 2:
-        raise ValueError(f"{name} takes matrices of shape (steps, width), not {shape}. Fold the windows first.")
+        raise InputError(f"{name} takes matrices of shape (steps, width), not {shape}. Fold the windows first.")
     if pretrained:
-        raise ValueError(f"There are no pretrained weights for {name}. Leave pretrained off.")
+        raise InputError(f"There are no pretrained weights for {name}. Leave pretrained off.")
     if name == "cnn-lstm":
         return cnn_lstm(shape, n_classes)
     if name == "lstm":

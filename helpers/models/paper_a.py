@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from helpers.errors import InputError
 from helpers.images.gramian import gramian, short_views
 from helpers.images.sdp import fused_sdp, sdp
 from helpers.images.similarity import LAGS, search_sdp
@@ -92,9 +93,9 @@ def imf_sdp(*, image: str = "imf-sdp", profile: str = "standard", random_state: 
     starts from random weights; ``set_params(classifier__pretrained=True)`` downloads ImageNet's instead.
     """
     if image not in IMAGES:
-        raise ValueError(f"There is no image {image!r}. Choose from {IMAGES}.")
+        raise InputError(f"There is no image {image!r}. Choose from {IMAGES}.")
     if profile not in PROFILES:
-        raise ValueError(f"There is no profile {profile!r}. Choose from {list(PROFILES)}.")
+        raise InputError(f"There is no profile {profile!r}. Choose from {list(PROFILES)}.")
     chosen = PROFILES[profile]
     steps: list[tuple[str, BaseEstimator]] = []
     if keep := {"imf-sdp": "top3", "vmd-sdp": "best-ci"}.get(image):

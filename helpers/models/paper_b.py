@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from helpers.decompose.scores import kurtosis
+from helpers.errors import InputError
 from helpers.models.stages import Fold, Modes
 from helpers.models.training import NetworkClassifier
 
@@ -62,9 +63,9 @@ def vmd_cnn_lstm(
     (``form="folded"``) or nine statistics of it (``form="statistics"``).
     """
     if profile not in PROFILES:
-        raise ValueError(f"There is no profile {profile!r}. Choose from {list(PROFILES)}.")
+        raise InputError(f"There is no profile {profile!r}. Choose from {list(PROFILES)}.")
     if form not in ("folded", "statistics"):
-        raise ValueError(f"form must be 'folded' or 'statistics', not {form!r}.")
+        raise InputError(f"form must be 'folded' or 'statistics', not {form!r}.")
     sizes = PROFILES[profile]
     search = {name: sizes[name] for name in ("population", "iterations")}
     training = {name: sizes[name] for name in ("epochs", "patience", "learning_rate")}

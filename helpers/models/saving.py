@@ -13,6 +13,7 @@ from safetensors.numpy import save
 from sklearn.base import BaseEstimator
 
 from helpers.atomic import replacing
+from helpers.errors import InputError
 from helpers.models.intake import Intake
 from helpers.signals.bearing import Bearing
 
@@ -39,9 +40,9 @@ def _is_learnt(name: str) -> bool:
 def write(path: str | os.PathLike[str], state: dict[str, Any], *, overwrite: bool = False) -> None:
     """Store nested dicts, lists and tuples of arrays, numbers and strings, atomically."""
     if (path := Path(path).expanduser()).is_dir():
-        raise ValueError(f"{path} is a folder. Give the name of a file, such as model.safetensors.")
+        raise InputError(f"{path} is a folder. Give the name of a file, such as model.safetensors.")
     if path.exists() and path.stat().st_size and not overwrite:
-        raise ValueError(f"{path} already exists. Choose another name, or pass overwrite=True to replace it.")
+        raise InputError(f"{path} already exists. Choose another name, or pass overwrite=True to replace it.")
     arrays: dict[str, np.ndarray] = {}
     text = json.dumps(_pack(state, arrays))
     metadata = {"format": FORMAT, "format_version": str(FORMAT_VERSION), "state": text, "sha256": _digest(text, arrays)}
@@ -52,23 +53,23 @@ def write(path: str | os.PathLike[str], state: dict[str, Any], *, overwrite: boo
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     """What `write` stored. Refuses a file that is damaged, of another kind, or in a newer format."""
     if not (path := Path(path).expanduser()).is_file():
-        raise ValueError(f"There is no model file at {path}. Check the path.")
+        raise InputError(f"There is no model file at {path}. Check the path.")
     try:
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, TypeError) as error:
-        raise ValueError(f"{path} is damaged or is no saved model ({error}). Restore it, or train again.") from error
+        raise InputError(f"{path} is damaged or is no saved model ({error}). Restore it, or train again.") from error
     if metadata.get("format") != FORMAT:
-        raise ValueError(f"{path} is no saved Diagnoser. Give a file that Diagnoser.save wrote.")
+        raise InputError(f"{path} is no saved Diagnoser. Give a file that Diagnoser.save wrote.")
     if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
-        raise ValueError(
+        raise InputError(
             f"{path} has format version {version}, and this release reads version {FORMAT_VERSION}. "
             "Upgrade to a newer release."
         )
     text = metadata.get("state", "")
     if _digest(text, arrays) != metadata.get("sha256"):
-        raise ValueError(f"{path} is damaged: its checksum does not match. Restore it, or train again.")
+        raise InputError(f"{path} is damaged: its checksum does not match. Restore it, or train again.")
     return _unpack(json.loads(text), arrays)
 
 

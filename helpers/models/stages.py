@@ -13,6 +13,7 @@ from helpers.decompose.hvd import hvd
 from helpers.decompose.scores import least_entropy_mode, top_modes
 from helpers.decompose.tuning import tune
 from helpers.decompose.vmd import vmd
+from helpers.errors import InputError
 from helpers.progress import progress
 
 DECOMPOSITIONS: dict[str, Callable[..., Any]] = {"vmd": vmd, "emd": emd, "ceemdan": ceemdan, "hvd": hvd}
@@ -71,9 +72,9 @@ class Modes(TransformerMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> Self:
         """Settle `parameters_`. After a search, `history_` holds its best entropy at each iteration."""
         if self.decomposition not in DECOMPOSITIONS:
-            raise ValueError(f"There is no decomposition {self.decomposition!r}. Choose from {list(DECOMPOSITIONS)}.")
+            raise InputError(f"There is no decomposition {self.decomposition!r}. Choose from {list(DECOMPOSITIONS)}.")
         if self.keep not in ("top3", "best-ci", "least-entropy"):
-            raise ValueError(f"keep must be 'top3', 'best-ci' or 'least-entropy', not {self.keep!r}.")
+            raise InputError(f"keep must be 'top3', 'best-ci' or 'least-entropy', not {self.keep!r}.")
         X, given = _windows(X), self.parameters or {}
         self.parameters_ = UNTUNED[self.decomposition] | given
         self.history_ = np.empty(0)
@@ -141,5 +142,5 @@ def _windows(X: np.ndarray) -> np.ndarray:
     """Windows in float32, without the sensor's offset, which would otherwise claim a mode."""
     X = np.asarray(X)
     if X.ndim != 2 or not X.size:
-        raise ValueError(f"Expected windows of shape (count, n), not {X.shape}. Pick one channel.")
+        raise InputError(f"Expected windows of shape (count, n), not {X.shape}. Pick one channel.")
     return (X - X.mean(axis=1, keepdims=True, dtype=np.float64)).astype(np.float32)

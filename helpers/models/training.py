@@ -10,6 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
+from helpers.errors import InputError
 from helpers.models.networks import build
 from helpers.progress import progress
 from helpers.signals.dataset import inner_folds
@@ -61,13 +62,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """Train on inputs in time order. `groups` names the recording or run that each comes from."""
         if self.schedule not in SCHEDULES:
-            raise ValueError(f"There is no schedule {self.schedule!r}. Choose from {list(SCHEDULES)}.")
+            raise InputError(f"There is no schedule {self.schedule!r}. Choose from {list(SCHEDULES)}.")
         if self.epochs < 1 or self.batch_size < 2:
-            raise ValueError(f"Use at least 1 epoch and batches of 2, not {self.epochs} and {self.batch_size}.")
+            raise InputError(f"Use at least 1 epoch and batches of 2, not {self.epochs} and {self.batch_size}.")
         x = _tensor(X)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(codes) != len(x) or len(self.classes_) < 2:
-            raise ValueError(f"Give {len(x)} labels of two classes or more, not {len(codes)} of {len(self.classes_)}.")
+            raise InputError(f"Give {len(x)} labels of two classes or more, not {len(codes)} of {len(self.classes_)}.")
         self.shape_ = list(x.shape[1:])
         folds = [] if self.patience is None else inner_folds(codes, groups, n_folds=5)
         train, held = max(folds, key=lambda fold: len(set(codes[fold[1]])), default=(np.arange(len(x)), []))
@@ -110,7 +111,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
                 outputs.append(scores.detach())
             loss = self._record("", torch.cat(outputs).cpu(), y[order])
             if not np.isfinite(loss):
-                raise ValueError(f"Training diverged in epoch {epoch + 1}. Lower the learning rate.")
+                raise InputError(f"Training diverged in epoch {epoch + 1}. Lower the learning rate.")
             if x.ndim == 4 and (len(held) or epoch + 1 == self.epochs):
                 # A deep network's running statistics trail its weights, and after few steps it would name one class.
                 with autocast:
@@ -153,7 +154,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
     def _apply(self, module: nn.Module, X: np.ndarray) -> torch.Tensor:
         x = _tensor(X)
         if list(x.shape[1:]) != list(self.shape_):
-            raise ValueError(f"The network was trained on inputs of shape {self.shape_}, not {list(x.shape[1:])}.")
+            raise InputError(f"The network was trained on inputs of shape {self.shape_}, not {list(x.shape[1:])}.")
         return _forward(module, x)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
@@ -175,7 +176,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 def _tensor(X: np.ndarray) -> torch.Tensor:
     X = np.require(X, np.float32, ["C", "W"])
     if not X.size or not np.isfinite(X).all():
-        raise ValueError("The network's input is empty, or holds NaN or infinity. Check the stage before it.")
+        raise InputError("The network's input is empty, or holds NaN or infinity. Check the stage before it.")
     return torch.from_numpy(X)
 
 

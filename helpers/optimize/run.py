@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from helpers.errors import InputError
+
 Objective = Callable[[np.ndarray], np.ndarray]
 """Maps positions (m, n_dims) to their fitness (m,). Lower is better."""
 
@@ -56,10 +58,10 @@ class Run:
         if count:
             values = np.asarray(self.objective(x[:count].copy()), dtype=float)
             if values.shape != (count,):
-                raise ValueError(f"The objective returned shape {values.shape} for {count} positions. Return one each.")
+                raise InputError(f"The objective returned shape {values.shape} for {count} positions. Return one each.")
             i = values.argmin()  # The first NaN, if there is one.
             if np.isnan(values[i]):
-                raise ValueError(f"The objective is NaN at {x[i]}. Return infinity for a position that has no value.")
+                raise InputError(f"The objective is NaN at {x[i]}. Return infinity for a position that has no value.")
             if values[i] < self.best_fitness or not self.evaluations:
                 self.best, self.best_fitness = x[i].copy(), float(values[i])
             self.evaluations += count

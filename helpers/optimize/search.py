@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from helpers.errors import InputError, require_count
 from helpers.optimize import hawks, rivals, sparrows
 from helpers.optimize.run import Generations, Objective, Run
 from helpers.result import Result
@@ -62,16 +63,16 @@ def minimize(
     together gained less than `STALL` (paper B's equation 16 is patience=1), whichever comes first.
     """
     if optimizer not in OPTIMIZERS:
-        raise ValueError(f"There is no optimizer {optimizer!r}. Choose from {', '.join(OPTIMIZERS)}.")
-    _require_count("n_dims", n_dims, 1)
-    _require_count("population", population, 2)
-    _require_count("iterations", iterations, 1)
+        raise InputError(f"There is no optimizer {optimizer!r}. Choose from {', '.join(OPTIMIZERS)}.")
+    require_count("n_dims", n_dims)
+    require_count("population", population, least=2)
+    require_count("iterations", iterations)
     if max_evaluations is not None:
-        _require_count("max_evaluations", max_evaluations, population)
+        require_count("max_evaluations", max_evaluations, least=population)
     if patience is not None:
-        _require_count("patience", patience, 1)
+        require_count("patience", patience)
     if not -math.inf < bounds[0] < bounds[1] < math.inf:
-        raise ValueError(f"bounds must be finite and in the order (low, high), not {bounds}.")
+        raise InputError(f"bounds must be finite and in the order (low, high), not {bounds}.")
 
     run = Run(objective, n_dims, bounds, iterations, max_evaluations, seed)
     x, fitness = run.evaluate(run.scatter(population))
@@ -88,8 +89,3 @@ def minimize(
         x = next(generations)
         run.iteration += 1
     return Search(run.best, run.best_fitness, run.evaluations, *map(np.array, (history, path, spent, populations)))
-
-
-def _require_count(name: str, value: int, least: int) -> None:
-    if not isinstance(value, int | np.integer) or value < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from helpers.errors import InputError
+
 
 @dataclass(frozen=True)
 class Bearing:
@@ -17,11 +19,11 @@ class Bearing:
 
     def __post_init__(self) -> None:
         if not (self.n_balls >= 3 and float(self.n_balls).is_integer()):
-            raise ValueError(f"n_balls must be a whole number of at least 3, not {self.n_balls}.")
+            raise InputError(f"n_balls must be a whole number of at least 3, not {self.n_balls}.")
         if not 0 < self.ball_diameter < self.pitch_diameter < math.inf:
-            raise ValueError("The ball diameter must be positive and less than the pitch diameter, in the same unit.")
+            raise InputError("The ball diameter must be positive and less than the pitch diameter, in the same unit.")
         if not 0 <= self.contact_angle <= 90:
-            raise ValueError(f"contact_angle is in degrees, from 0 to 90, not {self.contact_angle}.")
+            raise InputError(f"contact_angle is in degrees, from 0 to 90, not {self.contact_angle}.")
 
     @property
     def orders(self) -> dict[str, float]:
@@ -62,7 +64,7 @@ def as_bearing(given: Bearing | str | Sequence[float] | None) -> Bearing | None:
         )
         (contact_angle,) = angle or [0.0]
     except (TypeError, ValueError):
-        raise ValueError(
+        raise InputError(
             f"There is no bearing {given!r}. Choose from {', '.join(BEARINGS)}, or give the number of balls, the ball "
             'and pitch diameters and, if any, the contact angle in degrees: "9, 7.94, 38.52".'
         ) from None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from helpers.errors import InputError
 from helpers.result import Result
 from helpers.signals.bearing import Bearing
 from helpers.signals.recording import Recording
@@ -49,9 +50,9 @@ class Dataset(Result):
         object.__setattr__(self, "recordings", tuple(self.recordings))
         object.__setattr__(self, "notes", tuple(self.notes))
         if not self.recordings:
-            raise ValueError(f"No recording is left in {self.name or 'the dataset'}. Check the selection.")
+            raise InputError(f"No recording is left in {self.name or 'the dataset'}. Check the selection.")
         if len(rates := {r.fs for r in self.recordings}) > 1:
-            raise ValueError(f"A dataset has one rate, not {sorted(rates)} Hz. Resample its recordings first.")
+            raise InputError(f"A dataset has one rate, not {sorted(rates)} Hz. Resample its recordings first.")
 
     def __len__(self) -> int:
         return len(self.recordings)
@@ -93,7 +94,7 @@ class Dataset(Result):
     def of(self, label: str) -> Recording:
         """The first recording of a class."""
         if label not in self.classes:
-            raise ValueError(f"There is no class {label!r}. Choose from {self.classes}.")
+            raise InputError(f"There is no class {label!r}. Choose from {self.classes}.")
         return next(r for r in self if r.label == label)
 
     def _groups(self) -> list[str]:
@@ -109,13 +110,13 @@ class Dataset(Result):
         out groups, but cuts the timeline for a class with fewer groups than shares, and says so in `notes`.
         """
         if by not in ("auto", "time", "recording"):
-            raise ValueError(f"by must be 'auto', 'time' or 'recording', not {by!r}.")
+            raise InputError(f"by must be 'auto', 'time' or 'recording', not {by!r}.")
         if min(shares) <= 0 or not np.isclose(sum(shares), 1):
-            raise ValueError(f"Shares must be positive and sum to 1, not {tuple(shares)}.")
+            raise InputError(f"Shares must be positive and sum to 1, not {tuple(shares)}.")
         labels, groups = [r.label for r in self], self._groups()
         side, scarce = _deal(labels, groups, shares, np.random.default_rng(seed))
         if scarce and by == "recording":
-            raise ValueError(f"{scarce} have too few independent recordings. Add some, or split with by='auto'.")
+            raise InputError(f"{scarce} have too few independent recordings. Add some, or split with by='auto'.")
         edges = np.cumsum([0, *shares])
         parts: list[list[Recording]] = [[] for _ in shares]
         for recording, group in zip(self, groups, strict=True):
@@ -134,7 +135,7 @@ class Dataset(Result):
     def windows(self, length: int, step: int | None = None, most: int | None = None) -> Windows:
         """Windows in time order, at most `most` a class, spread evenly. Split first: neighbours share samples."""
         if len({len(r.channels) for r in self}) > 1:
-            raise ValueError("The recordings differ in their number of channels. Pick the same ones in each.")
+            raise InputError("The recordings differ in their number of channels. Pick the same ones in each.")
         views = [r.windows(length, step) for r in self]
         owner = np.concatenate([np.full(len(view), i) for i, view in enumerate(views)])
         place = np.concatenate([np.arange(len(view)) for view in views])
@@ -193,7 +194,7 @@ def inner_folds(
     labels = np.asarray(labels)
     groups = np.zeros(len(labels)) if groups is None else np.asarray(groups)
     if len(groups) != len(labels):
-        raise ValueError(f"There are {len(labels)} labels but {len(groups)} groups. Give one of each per window.")
+        raise InputError(f"There are {len(labels)} labels but {len(groups)} groups. Give one of each per window.")
     classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
     side: dict[Any, int] = {}
     for own in (list(dict.fromkeys(groups[rows].tolist())) for rows in classes):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from helpers.signals.recording import require_finite, require_positive
+from helpers.errors import InputError, require_finite, require_positive
 
 NOISES = ("white", "impulse", "narrowband", "recorded")
 
@@ -32,7 +32,7 @@ def add_noise(
     """
     x = np.asarray(x)
     if x.ndim == 0 or x.shape[-1] < 2:
-        raise ValueError(f"Noise needs windows of at least 2 samples along the last axis, not shape {x.shape}.")
+        raise InputError(f"Noise needs windows of at least 2 samples along the last axis, not shape {x.shape}.")
     require_finite(x)
     rng = np.random.default_rng(seed)
     if kind == "white":
@@ -46,11 +46,11 @@ def add_noise(
     elif kind == "recorded":
         noise = _stretches(x.shape, background, rng)
     else:
-        raise ValueError(f"There is no noise {kind!r}. Choose from {NOISES}.")
+        raise InputError(f"There is no noise {kind!r}. Choose from {NOISES}.")
     # Random noise keeps its chance mean. Without it, a sensor's offset would pass untouched at any ratio.
     level = np.sqrt(np.mean(noise**2, axis=-1, keepdims=True))
     if not level.all():
-        raise ValueError("The background has a silent stretch. Use a recording of a running machine.")
+        raise InputError("The background has a silent stretch. Use a recording of a running machine.")
     wanted = x.std(axis=-1, keepdims=True, dtype=np.float64) * 10 ** (-_per_window(snr_db, x.shape, "snr_db") / 20)
     noise *= wanted / level
     noise += x
@@ -60,7 +60,7 @@ def add_noise(
 def _per_window(value: float | np.ndarray, shape: tuple[int, ...], name: str) -> np.ndarray:
     values = np.asarray(value, float).ravel()
     if not np.isfinite(values).all() or values.size not in (1, shape[0] if len(shape) > 1 else 1):
-        raise ValueError(f"{name} must be one finite number, or one for each window.")
+        raise InputError(f"{name} must be one finite number, or one for each window.")
     return values.reshape(-1, *[1] * (len(shape) - 1))
 
 
@@ -68,11 +68,11 @@ def _tones(
     shape: tuple[int, ...], fs: float | None, shaft_hz: float | np.ndarray | None, rng: np.random.Generator
 ) -> np.ndarray:
     if fs is None or shaft_hz is None:
-        raise ValueError("Narrowband noise lies at 0.4 × the shaft speed and at 100 Hz. Give fs and shaft_hz.")
+        raise InputError("Narrowband noise lies at 0.4 × the shaft speed and at 100 Hz. Give fs and shaft_hz.")
     speeds = _per_window(shaft_hz, shape, "shaft_hz")
     require_positive(fs=fs, shaft_hz=speeds.min())
     if max(100, 0.4 * speeds.max()) >= fs / 2:
-        raise ValueError(
+        raise InputError(
             f"At {fs:g} Hz the tones lie above the Nyquist frequency. Check that fs and shaft_hz are in Hz."
         )
     t = np.arange(shape[-1]) / fs
@@ -82,7 +82,7 @@ def _tones(
 
 def _stretches(shape: tuple[int, ...], background: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
     if background is None or np.ndim(background) != 1 or len(background) < shape[-1]:
-        raise ValueError(f"Recorded noise needs a background: one channel of at least {shape[-1]:,} samples.")
+        raise InputError(f"Recorded noise needs a background: one channel of at least {shape[-1]:,} samples.")
     background = np.asarray(background, float)
     require_finite(background, "The background")
     starts = rng.integers(len(background) - shape[-1] + 1, size=shape[:-1])

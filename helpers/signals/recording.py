@@ -2,12 +2,15 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
+from helpers.errors import InputError, require_finite, require_positive
 from helpers.limits import MAX_SAMPLES
 from helpers.result import Result
 
@@ -43,26 +46,10 @@ def canonical_unit(text: str | None) -> str | None:
     return _SPELLINGS.get((text or "").lower().translate(_PLAIN).replace("sec", "s"))
 
 
-def require_finite(x: np.ndarray, name: str = "The signal") -> None:
-    """Refuse NaN and infinity, naming the first such position."""
-    if x.size and not (np.isfinite(x.min()) and np.isfinite(x.max())):
-        position = tuple(int(i) for i in np.unravel_index(np.argmin(np.isfinite(x)), x.shape))
-        what = "NaN" if np.isnan(x[position]) else "infinity"
-        where = position[0] if x.ndim == 1 else position
-        raise ValueError(f"{name} holds {what} at index {where}. Cut that stretch out, or record it again.")
-
-
-def require_positive(**values: float | None) -> None:
-    """Refuse any named value that is not a positive, finite number."""
-    for name, value in values.items():
-        if not (isinstance(value, int | float | np.integer | np.floating) and 0 < value < math.inf):
-            raise ValueError(f"{name} must be a positive number, not {value!r}.")
-
-
 def require_facts(unit: str | None = None, **numbers: float | None) -> None:
     """Refuse what a user states about recordings, unless it is None, a known unit or a positive number."""
     if unit is not None and canonical_unit(str(unit)) is None:
-        raise ValueError(f"There is no unit {unit!r}. Choose from {', '.join(UNITS)}.")
+        raise InputError(f"There is no unit {unit!r}. Choose from {', '.join(UNITS)}.")
     require_positive(**{name: value for name, value in numbers.items() if value is not None})
 
 
@@ -70,8 +57,25 @@ def require_facts(unit: str | None = None, **numbers: float | None) -> None:
 class Recording(Result):
     """Samples of shape (channels, n) at `fs` Hz.
 
-    `group` names the run or machine that a split keeps on one side. `bandwidth` is the lowest Nyquist frequency the
-    signal has ever had, which resampling to a higher rate does not raise.
+    Args:
+        samples: Real values of shape (channels, n), or (n,) for one channel.
+        fs: The sampling rate in Hz.
+        channels: The name of each channel. By default they are counted from 0.
+        unit: The unit of the samples, such as "g", "mm/s" or "V".
+        name: What messages and reports call the recording.
+        label: Its condition, where that is known.
+        group: The run or machine that a split keeps on one side.
+        shaft_hz: The shaft's speed in revolutions a second. Given only `speed`, it is the mean of that.
+        bandwidth: The lowest Nyquist frequency in Hz that the signal has ever had. Resampling does not raise it.
+        taken_at: The time of the first sample.
+        speed: The shaft's speed in Hz at each sample, of shape (n,), where it was measured.
+        meta: Anything else that is known, such as ``{"load": 2}``.
+        notes: Sentences on what was guessed or repaired while the file was read.
+
+    Example:
+        >>> recording = Recording(np.zeros(4000), fs=2000, unit="g", meta={"load": 2})
+        >>> recording.cut(1000).duration
+        1.5
     """
 
     samples: np.ndarray
@@ -83,15 +87,19 @@ class Recording(Result):
     group: str | None = None
     shaft_hz: float | None = None
     bandwidth: float | None = None
+    taken_at: datetime | None = None
+    speed: np.ndarray | None = None
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         samples = np.atleast_2d(self.samples)
         if samples.ndim != 2 or samples.size == 0 or samples.dtype.kind not in "iuf":
-            raise ValueError(
+            raise InputError(
                 f"{self._title} needs real samples of shape (channels, n), not {samples.dtype} {samples.shape}."
             )
         if samples.size > MAX_SAMPLES:
-            raise ValueError(f"{self._title} has more than {MAX_SAMPLES:,} samples. Cut it into shorter recordings.")
+            raise InputError(f"{self._title} has more than {MAX_SAMPLES:,} samples. Cut it into shorter recordings.")
         if samples.dtype not in (np.float32, np.float64):
             samples = samples.astype(np.float64)
         require_finite(samples, self._title)
@@ -100,17 +108,31 @@ class Recording(Result):
             require_positive(shaft_hz=self.shaft_hz)
         channels = tuple(self.channels) or tuple(str(i) for i in range(len(samples)))
         if len(channels) != len(samples):
-            raise ValueError(f"{self._title} has {len(samples)} channels but {len(channels)} channel names.")
+            raise InputError(f"{self._title} has {len(samples)} channels but {len(channels)} channel names.")
         settled = {
             "samples": samples,
             "fs": float(self.fs),
             "channels": channels,
             "unit": canonical_unit(self.unit) or self.unit,
             "bandwidth": min(self.bandwidth or math.inf, self.fs / 2),
+            "meta": dict(self.meta),
+            "notes": tuple(self.notes),
         }
+        if self.speed is not None:
+            speed = self._checked_speed(samples.shape[1])
+            settled |= {"speed": speed, "shaft_hz": self.shaft_hz or float(speed.mean()) or None}
         for name, value in settled.items():
             object.__setattr__(self, name, value)
         super().__post_init__()
+
+    def _checked_speed(self, n: int) -> np.ndarray:
+        speed = np.asarray(self.speed, float)
+        if speed.shape != (n,):
+            raise InputError(f"{self._title} has {n:,} samples but speeds of shape {speed.shape}. Give one a sample.")
+        require_finite(speed, "The speed")
+        if speed.min() < 0:
+            raise InputError(f"{self._title} has a negative speed. Give revolutions a second, without a direction.")
+        return speed
 
     @property
     def _title(self) -> str:
@@ -140,8 +162,14 @@ class Recording(Result):
         return np.arange(self.n) / self.fs
 
     def cut(self, start: int, stop: int | None = None) -> "Recording":
-        """The samples from `start` up to `stop`."""
-        return replace(self, samples=self.samples[:, start:stop])
+        """The samples from `start` up to `stop`, with their own starting time and speeds."""
+        piece = replace(self, samples=self.samples[:, start:stop], speed=None)
+        if self.taken_at is not None:
+            skipped, _, _ = slice(start, stop).indices(self.n)
+            piece = replace(piece, taken_at=self.taken_at + timedelta(seconds=skipped / self.fs))
+        if self.speed is not None:
+            piece = replace(piece, speed=self.speed[start:stop], shaft_hz=None)
+        return piece
 
     def pick(self, channel: int | str | Sequence[int | str]) -> "Recording":
         """Keep one channel or several, each given by its name or its position from 0."""
@@ -149,7 +177,7 @@ class Recording(Result):
         for wanted in [channel] if isinstance(channel, int | np.integer | str) else channel:
             found = [i for i, name in enumerate(self.channels) if wanted in (i, name)]
             if len(found) != 1:
-                raise ValueError(f"{self._title} has no single channel {wanted!r}. Choose from {list(self.channels)}.")
+                raise InputError(f"{self._title} has no single channel {wanted!r}. Choose from {list(self.channels)}.")
             rows += found
         return replace(self, samples=self.samples[rows], channels=tuple(self.channels[i] for i in rows))
 
@@ -159,7 +187,7 @@ class Recording(Result):
         if abs(fs / self.fs - 1) < SAME_RATE:
             return self if fs == self.fs else replace(self, fs=fs)
         if self.samples.size * fs / self.fs > MAX_SAMPLES:
-            raise ValueError(f"{self._title} would pass {MAX_SAMPLES:,} samples at {fs:g} Hz. Check both rates.")
+            raise InputError(f"{self._title} would pass {MAX_SAMPLES:,} samples at {fs:g} Hz. Check both rates.")
         from scipy.signal import resample_poly  # Slow to import, and most runs never resample.
 
         ratio = Fraction(fs / self.fs).limit_denominator(max(1000, math.ceil(self.fs / fs)))
@@ -168,7 +196,9 @@ class Recording(Result):
         half = 64 * max(up, down)
         taps = np.sinc(np.arange(-half, half + 1) / max(up, down)) * np.kaiser(2 * half + 1, 8.0)
         taps = (taps / taps.sum()).astype(self.samples.dtype)
-        return replace(self, samples=resample_poly(self.samples, up, down, 1, taps, padtype="mean"), fs=fs)
+        samples = resample_poly(self.samples, up, down, 1, taps, padtype="mean")
+        speed = None if self.speed is None else np.interp(np.arange(samples.shape[1]) / fs, self.times, self.speed)
+        return replace(self, samples=samples, fs=fs, speed=speed)
 
     def to_unit(self, unit: str, sensitivity: float | None = None) -> "Recording":
         """Convert to another unit of the same quantity. Volts become acceleration through `sensitivity` in mV/g."""
@@ -176,18 +206,18 @@ class Recording(Result):
         if unit == self.unit:
             return self
         if self.unit not in UNITS or unit not in UNITS:
-            raise ValueError(
+            raise InputError(
                 f"{self._title} is in {self.unit or 'an unknown unit'} and cannot be converted to {unit}. "
                 f"State its unit as one of {', '.join(UNITS)}."
             )
         (quantity, size), (wanted, wanted_size) = UNITS[self.unit], UNITS[unit]
         if (quantity, wanted) == ("voltage", "acceleration"):
             if sensitivity is None:
-                raise ValueError(f"{self._title} is in {self.unit}, not {unit}. Give the sensitivity in mV/g.")
+                raise InputError(f"{self._title} is in {self.unit}, not {unit}. Give the sensitivity in mV/g.")
             require_positive(sensitivity=sensitivity)
             size *= 1000 / sensitivity * STANDARD_GRAVITY
         elif quantity != wanted:
-            raise ValueError(f"{self._title} holds {quantity} ({self.unit}), not {wanted}. Record it in {unit}.")
+            raise InputError(f"{self._title} holds {quantity} ({self.unit}), not {wanted}. Record it in {unit}.")
         return replace(self, samples=self.samples * (size / wanted_size), unit=unit)
 
     def described(
@@ -203,7 +233,7 @@ class Recording(Result):
         step = max(length // 2, 1) if step is None else step
         require_positive(length=length, step=step)
         if length > self.n:
-            raise ValueError(
+            raise InputError(
                 f"{self._title} is too short: {self.n:,} samples for a window of {length:,}. "
                 "Record for longer, or use a shorter window."
             )

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from helpers.errors import InputError
 from helpers.signals.bearing import BEARINGS, Bearing
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
@@ -140,9 +141,9 @@ def simulate(machine: str = "bearing", *, per_class: int = 4, duration: float | 
     the whole range of speeds, so the speed says nothing about the class.
     """
     if machine not in _MACHINES:
-        raise ValueError(f"There is no simulated {machine!r}. Choose from {list(_MACHINES)}.")
+        raise InputError(f"There is no simulated {machine!r}. Choose from {list(_MACHINES)}.")
     if not isinstance(per_class, int | np.integer) or per_class < 1:
-        raise ValueError(f"per_class must be a whole number of at least 1, not {per_class!r}.")
+        raise InputError(f"per_class must be a whole number of at least 1, not {per_class!r}.")
     record, classes, (slowest, fastest) = _MACHINES[machine]
     options = {} if duration is None else {"duration": duration}
     rng = np.random.default_rng(seed)
@@ -178,4 +179,4 @@ def simulate_life(count: int = 150, *, onset: float | None = 0.7, length: int = 
 
 def _require_class(label: str, classes: tuple[str, ...]) -> None:
     if label not in classes:
-        raise ValueError(f"There is no simulated class {label!r}. Choose from {list(classes)}.")
+        raise InputError(f"There is no simulated class {label!r}. Choose from {list(classes)}.")

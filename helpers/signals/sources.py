@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import fft
 
+from helpers.errors import InputError, require_positive
 from helpers.limits import MAX_SAMPLES
-from helpers.signals.recording import require_positive
 
 
 class Rig:
@@ -19,7 +19,7 @@ class Rig:
         require_positive(fs=fs, duration=duration, shaft_hz=shaft_hz)
         self.fs, self.shaft_hz, self.n = fs, shaft_hz, round(fs * duration)
         if not 16 <= self.n <= MAX_SAMPLES // 10:
-            raise ValueError(f"{duration:g} s is {self.n:,} samples. Simulate from 16 to {MAX_SAMPLES // 10:,}.")
+            raise InputError(f"{duration:g} s is {self.n:,} samples. Simulate from 16 to {MAX_SAMPLES // 10:,}.")
         self.rng = np.random.default_rng(seed)
         self.times = np.arange(self.n) / fs
         rate = 2 * np.pi * self.rng.uniform(0.2, 0.6)

@@ -15,6 +15,7 @@ from typing import Any
 import joblib
 import pandas as pd
 
+from helpers.errors import InputError
 from helpers.paths import project_folder
 from helpers.progress import progress
 from helpers.signals.dataset import Dataset
@@ -66,10 +67,10 @@ def run_study(
     sets = {key: (own.source, fingerprint(own)) for key, own in _named(data).items()}
     roles = [None if isinstance(data, Dataset) else row.get("dataset") for row in rows]
     if unknown := set(roles) - set(sets):
-        raise ValueError(f"The grid's datasets {unknown} are not in `data`, which has {list(sets)}.")
+        raise InputError(f"The grid's datasets {unknown} are not in `data`, which has {list(sets)}.")
     plans = [_plan(row, settings, versions, *sets[role]) for row, role in zip(rows, roles, strict=True)]
     if not rows or len({plan["cell_id"] for plan in plans}) < len(rows):
-        raise ValueError("The grid is empty or holds a row twice. List each cell once.")
+        raise InputError("The grid is empty or holds a row twice. List each cell once.")
 
     stored = {_key(old): old for old in (read_cells(path) if store else [])}
     if recompute or not store:
@@ -83,7 +84,7 @@ def run_study(
 
     found = [_decode(row, stored[_key(plan)]) for row, plan in zip(rows, plans, strict=True) if _key(plan) in stored]
     if not found:
-        raise ValueError(f"{path.name} holds no result for these settings and versions. Run with recompute=True.")
+        raise InputError(f"{path.name} holds no result for these settings and versions. Run with recompute=True.")
     table = pd.DataFrame(found)
     table.attrs["missing"] = len(rows) - len(found)
     return table
@@ -100,7 +101,7 @@ def _key(cell: Stored) -> tuple[str, str, str]:
 def _plan(row: Row, settings: Mapping[str, Any], versions: Any, source: str, data_hash: str) -> Stored:
     """What is known of a cell before it runs, as it will be stored."""
     if isinstance(versions, Mapping) and row.get("method") not in versions:
-        raise ValueError(f"The method {row.get('method')!r} has no version. Add it to `versions`.")
+        raise InputError(f"The method {row.get('method')!r} has no version. Add it to `versions`.")
     return {column: value if isinstance(value, str) else to_json(value) for column, value in row.items()} | {
         "data_source": source,
         "data_fingerprint": data_hash,
@@ -140,7 +141,7 @@ def _run_cell(cell: Cell, row: Row, plan: Stored) -> Stored:
     start = time.process_time()
     results = cell(dict(row))
     if taken := ({*row, *RECORD} & set(results)) | (set(row) & set(RECORD)):
-        raise ValueError(f"The columns {sorted(taken)} are taken by the grid or by the study's record. Rename them.")
+        raise InputError(f"The columns {sorted(taken)} are taken by the grid or by the study's record. Rename them.")
     record = {
         "cell_seconds": f"{time.process_time() - start:.3f}",
         "computed_at": datetime.now(UTC).isoformat(timespec="seconds"),

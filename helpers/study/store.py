@@ -12,6 +12,7 @@ import pandas as pd
 from filelock import FileLock
 
 from helpers.atomic import replacing
+from helpers.errors import InputError
 from helpers.paths import project_folder
 from helpers.signals.dataset import Dataset
 
@@ -29,7 +30,7 @@ def to_json(value: Any) -> str:
     def plain(item: Any) -> Any:
         if isinstance(item, np.ndarray | np.generic | range):
             return np.asarray(item).tolist()
-        raise ValueError(f"A study stores numbers, text, lists and dicts, not {type(item).__name__}. Convert it.")
+        raise InputError(f"A study stores numbers, text, lists and dicts, not {type(item).__name__}. Convert it.")
 
     return json.dumps(value, default=plain, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
 
@@ -52,7 +53,7 @@ def fingerprint(data: Dataset) -> str:
 
 def table_path(name: str) -> Path:
     if not re.fullmatch(r"\w[\w-]*", name):
-        raise ValueError(f"A study's name is letters, digits, '_' and '-', not {name!r}.")
+        raise InputError(f"A study's name is letters, digits, '_' and '-', not {name!r}.")
     return project_folder() / "data" / "results" / f"{name}.csv"
 
 
@@ -62,7 +63,7 @@ def read_cells(path: Path) -> list[dict[str, str]]:
         return []
     rows = pd.read_csv(path, dtype=str, keep_default_na=False).to_dict("records")
     if any(row.get("format") != FORMAT for row in rows):
-        raise ValueError(f"{path.name} is not a study table of format {FORMAT}. Update the package, or move the file.")
+        raise InputError(f"{path.name} is not a study table of format {FORMAT}. Update the package, or move the file.")
     return [{column: text for column, text in row.items() if text} for row in rows]
 
 

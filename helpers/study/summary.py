@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
+from helpers.errors import InputError
+
 VERDICTS = {True: "holds", False: "**does not hold**", None: "cannot be tested here"}
 
 
@@ -19,7 +21,7 @@ def scores(truth: Any, predicted: Any, classes: Sequence[Any] | None = None) -> 
     seen = np.union1d(truth, predicted).tolist()
     classes = seen if classes is None else list(classes)
     if unlisted := set(seen) - set(classes):
-        raise ValueError(f"The labels {sorted(unlisted)} are not among the classes. List them too.")
+        raise InputError(f"The labels {sorted(unlisted)} are not among the classes. List them too.")
     macro = precision_recall_fscore_support(truth, predicted, labels=np.unique(truth), average="macro", zero_division=0)
     shares = (np.mean(np.asarray(truth) == np.asarray(predicted)), *macro[:3])
     names = ("accuracy", "precision", "recall", "f1")
@@ -48,7 +50,7 @@ def summarise(
     if columns is None:
         return table.groupby(keys, sort=False, dropna=False)[values].agg(spread)
     if len(values) != 1:
-        raise ValueError(f"With `columns`, give one score to show, not {values}.")
+        raise InputError(f"With `columns`, give one score to show, not {values}.")
     parts = table.groupby(columns, sort=False, dropna=False)
     wide = pd.concat({name: summarise(part, keys, values, digits=digits)[values[0]] for name, part in parts}, axis=1)
     return wide.fillna("").rename_axis(columns=columns)

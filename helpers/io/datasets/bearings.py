@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.io import loadmat
 
+from helpers.errors import InputError
 from helpers.io.datasets.sources import assemble, folder_of, missing_note
 from helpers.io.read import read_table
 from helpers.signals.dataset import Dataset
@@ -38,7 +39,7 @@ def cwru(*, loads: Sequence[int] = (0, 1, 2, 3), channel: Channel = "DE") -> Dat
     Channels are "DE" (drive end), "FE" (fan end) and, in faulty files only, "BA" (base).
     """
     if not set(loads) <= set(CWRU_RPM):
-        raise ValueError(f"CWRU's loads are 0, 1, 2 and 3 hp, not {tuple(loads)}.")
+        raise InputError(f"CWRU's loads are 0, 1, 2 and 3 hp, not {tuple(loads)}.")
     recordings, missing = [], []
     for label, first in CWRU_FIRST_FILE.items():
         for load in sorted(set(loads)):
@@ -68,7 +69,7 @@ def hust(*, speeds: Sequence[int | str] = HUST_SPEEDS, channel: Channel = "X") -
     Channels are "X", "Y" and "Z". A one-axis MAT conversion is read where the official file is absent.
     """
     if not set(speeds) <= {*HUST_SPEEDS, "variable"}:
-        raise ValueError(f"HUST's speeds are {HUST_SPEEDS} Hz and 'variable', not {tuple(speeds)}.")
+        raise InputError(f"HUST's speeds are {HUST_SPEEDS} Hz and 'variable', not {tuple(speeds)}.")
     on_disk = {path.name.lower(): path for path in folder_of("hust").rglob("*.*")}  # One name ends in "hz".
     recordings, missing, converted = [], [], []
     for label, prefix in HUST_PREFIX.items():
@@ -96,7 +97,7 @@ def pronostia(*, run: str = "1_2", channel: Channel = "horizontal") -> Dataset:
     Snapshot ``acc_<k>.csv`` was taken (k - 1) × 10 s into the run. Channels are "horizontal" and "vertical".
     """
     if run[:1] not in PRONOSTIA_RPM or run[1:2] != "_" or not run[2:].isdigit():
-        raise ValueError(f"A PRONOSTIA run is a condition from 1 to 3 and a bearing, such as '1_2', not {run!r}.")
+        raise InputError(f"A PRONOSTIA run is a condition from 1 to 3 and a bearing, such as '1_2', not {run!r}.")
     # The challenge also holds truncated copies of its test runs: take the longest.
     copies = [sorted(folder.glob("acc_*.csv")) for folder in folder_of("pronostia").rglob(f"Bearing{run}")]
     paths: list[Path] = max(copies, key=len, default=[])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from inspect import signature
 from typing import Any
 
+from helpers.errors import InputError
 from helpers.io.datasets import bearings, machines
 from helpers.io.datasets.sources import MissingDataError
 from helpers.signals.dataset import Dataset
@@ -20,7 +21,7 @@ LOADERS: dict[str, Callable[..., Dataset]] = {
 
 def _options(name: str) -> list[str]:
     if name not in LOADERS:
-        raise ValueError(f"There is no public dataset {name!r}. Choose from {list(LOADERS)}.")
+        raise InputError(f"There is no public dataset {name!r}. Choose from {list(LOADERS)}.")
     return list(signature(LOADERS[name]).parameters)
 
 
@@ -32,7 +33,7 @@ def load(name: str, **selection: Any) -> Dataset:
     A partial set lists what it lacks in `notes`, and an absent one raises `MissingDataError`.
     """
     if unknown := set(selection) - set(options := _options(name)):
-        raise ValueError(f"{name} cannot be selected by {sorted(unknown)}. Its options are {options}.")
+        raise InputError(f"{name} cannot be selected by {sorted(unknown)}. Its options are {options}.")
     return LOADERS[name](**selection)
 
 
@@ -44,9 +45,9 @@ def choose(dataset: str, real: str = "cwru", simulated: str = "bearing", **selec
     ``loads=(0,), speeds=(65,)`` serves both CWRU and HUST. The simulator takes none of it.
     """
     if dataset not in ("auto", "simulated", *LOADERS):
-        raise ValueError(f"dataset must be 'auto', 'simulated' or one of {list(LOADERS)}, not {dataset!r}.")
+        raise InputError(f"dataset must be 'auto', 'simulated' or one of {list(LOADERS)}, not {dataset!r}.")
     if unknown := set(selection).difference(*map(_options, LOADERS)):
-        raise ValueError(f"No dataset can be selected by {sorted(unknown)}. Check the spelling.")
+        raise InputError(f"No dataset can be selected by {sorted(unknown)}. Check the spelling.")
     if dataset != "simulated":
         name = real if dataset == "auto" else dataset
         try:

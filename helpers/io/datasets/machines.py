@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.io import loadmat
 
+from helpers.errors import InputError, require_positive
 from helpers.io.datasets.bearings import Channel
 from helpers.io.datasets.sources import assemble, folder_of
 from helpers.io.read import read_table
 from helpers.signals.dataset import Dataset
-from helpers.signals.recording import Recording, require_positive
+from helpers.signals.recording import Recording
 
 VBL_CLASSES = ("normal", "misalignment", "unbalance", "bearing")
 WUHAN_CLASSES = ("normal", "rub", "unbalance", "misalignment")
@@ -58,7 +59,7 @@ def nln_emp(
     require_positive(most=most)
     channels = [int(number) for number in np.atleast_1d(channel)]
     if not set(percents) <= set(NLN_RPM) or not set(channels) <= {1, 2, 3, 4, 5}:
-        raise ValueError(f"NLN-EMP has percents {sorted(NLN_RPM)} and channels 1 to 5, not {percents} and {channel}.")
+        raise InputError(f"NLN-EMP has percents {sorted(NLN_RPM)} and channels 1 to 5, not {percents} and {channel}.")
     folders = sorted(path for p in set(percents) for path in folder_of("nln-emp").rglob(f"Vibration/Motor-?/{p}/*"))
     recordings, notes = [], []
     for label in conditions:

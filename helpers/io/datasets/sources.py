@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from helpers.errors import InputError
 from helpers.paths import data_folder
 from helpers.progress import progress
 from helpers.signals.bearing import BEARINGS, Bearing
@@ -15,7 +16,7 @@ from helpers.signals.recording import Recording
 REGISTRY = Path(__file__).with_name("registry.csv")
 
 
-class MissingDataError(ValueError):
+class MissingDataError(InputError):
     """None of the files asked for is on disk."""
 
 
@@ -87,7 +88,7 @@ SOURCES = {
 def folder_of(name: str) -> Path:
     """Where a set belongs, whether or not it is there."""
     if name not in SOURCES:
-        raise ValueError(f"There is no public dataset {name!r}. Choose from {list(SOURCES)}.")
+        raise InputError(f"There is no public dataset {name!r}. Choose from {list(SOURCES)}.")
     return data_folder() / SOURCES[name].folder
 
 
@@ -125,7 +126,7 @@ def download(name: str, *, mirror: str | None = None) -> Path:
 
     folder, source = folder_of(name), SOURCES[name]
     if source.by_hand:
-        raise ValueError(f"{source.title} cannot be downloaded for you. It belongs in {folder}. {source.by_hand}")
+        raise InputError(f"{source.title} cannot be downloaded for you. It belongs in {folder}. {source.by_hand}")
     files = official_files(name)
     absent = [file for file in files if not (folder / file["name"]).exists()]
     print(f"{source.title} (licence: {source.licence}): fetching {len(absent)} files, {_size(absent)}.", flush=True)

@@ -1,0 +1,16 @@
+from .decomposition import Decomposition as Decomposition
+from .emd import ceemdan as ceemdan
+from .emd import emd as emd
+from .hvd import analytic as analytic
+from .hvd import hvd as hvd
+from .hvd import lowpass as lowpass
+from .scores import correlation as correlation
+from .scores import envelope_entropy as envelope_entropy
+from .scores import least_entropy_mode as least_entropy_mode
+from .scores import top_modes as top_modes
+from .tuning import Landscape as Landscape
+from .tuning import VmdLandscape as VmdLandscape
+from .tuning import tune as tune
+from .tuning import tune_vmd as tune_vmd
+from .vmd import centre_history as centre_history
+from .vmd import vmd as vmd

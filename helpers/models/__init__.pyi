@@ -1,0 +1,16 @@
+from .baselines import spectrum_lda as spectrum_lda
+from .diagnoser import Diagnoser as Diagnoser
+from .diagnoser import Verdict as Verdict
+from .diagnoser import window_for as window_for
+from .evaluation import evaluate as evaluate
+from .features import GROUPS as GROUPS
+from .networks import KNEE as KNEE
+from .networks import RandomShift as RandomShift
+from .networks import Recurrent as Recurrent
+from .networks import RowConvolution as RowConvolution
+from .networks import build as build
+from .networks import cnn_lstm as cnn_lstm
+from .paper_b import statistics as statistics
+from .paper_b import vmd_cnn_lstm as vmd_cnn_lstm
+from .stages import Modes as Modes
+from .training import NetworkClassifier as NetworkClassifier
