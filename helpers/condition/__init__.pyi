@@ -4,11 +4,15 @@ from .bands import whiten as whiten
 from .evidence import SEARCHES as SEARCHES
 from .evidence import Evidence as Evidence
 from .evidence import inspect_bearing as inspect_bearing
+from .evidence import inspect_bearings as inspect_bearings
 from .lines import Lines as Lines
 from .patterns import CLEAR as CLEAR
 from .patterns import CLEAR_IN_A_BAND as CLEAR_IN_A_BAND
 from .patterns import THRESHOLD as THRESHOLD
 from .severity import velocity_rms as velocity_rms
+from .speed import ShaftSpeed as ShaftSpeed
+from .speed import find_shaft_speed as find_shaft_speed
+from .tracking import order_track as order_track
 from .warning import IN_A_ROW as IN_A_ROW
 from .warning import MARGIN_DB as MARGIN_DB
 from .warning import OVERALL_MARGIN_DB as OVERALL_MARGIN_DB

@@ -16,9 +16,13 @@ from scipy import fft
 from helpers.condition.bands import Band, band_envelope, dither, filter_bank, kurtogram, mode_bands, whiten
 from helpers.condition.lines import Lines, find_other_speed, find_speed
 from helpers.condition.patterns import CLEAR, CLEAR_IN_A_BAND, HARMONICS, SPEED_ERROR, explain
+from helpers.condition.speed import ShaftSpeed, find_shaft_speed
+from helpers.condition.tracking import order_track
 from helpers.errors import InputError, require_finite, require_positive
 from helpers.result import Result
 from helpers.signals.bearing import Bearing
+from helpers.signals.machine import Machine
+from helpers.signals.recording import Recording
 
 SEARCHES = ("vmd", "bank", "prewhitened", "kurtogram")
 
@@ -54,6 +58,24 @@ class Evidence(Result):
     found_by: str
     frequencies: np.ndarray
     spectrum: np.ndarray
+    channel: str = ""
+    bearing: Bearing | None = None
+    doubt: str = ""
+
+
+def inspect_bearings(recording: Recording, machine: Machine, speed: ShaftSpeed | None = None) -> Evidence:
+    """The worst evidence over every channel of `recording` and every bearing of `machine`."""
+    speed = speed or find_shaft_speed(recording, machine)
+    if speed.hz is None or not machine.bearings:
+        raise InputError("Bearing evidence needs the shaft's speed and a bearing. Give the machine both.")
+    if speed.profile is not None:
+        recording = order_track(recording, speed.profile)
+    found = [
+        replace(inspect_bearing(x, recording.fs, speed.hz, bearing), channel=name, bearing=bearing, doubt=speed.doubt)
+        for name, x in zip(recording.channels, recording.samples, strict=True)
+        for bearing in machine.bearings
+    ]
+    return max(found, key=lambda one: (bool(one.fault), bool(one.faint), max(one.scores.values())))
 
 
 def inspect_bearing(

@@ -1,4 +1,5 @@
 from .bearing import BEARINGS as BEARINGS
+from .bearing import PARTS as PARTS
 from .bearing import Bearing as Bearing
 from .bearing import as_bearing as as_bearing
 from .dataset import Dataset as Dataset
@@ -18,6 +19,7 @@ from .simulate import simulate_life as simulate_life
 from .sources import Rig as Rig
 from .spectra import envelope as envelope
 from .spectra import envelope_spectrum as envelope_spectrum
+from .spectra import power_density as power_density
 from .spectra import spectrum as spectrum
 from .zones import ZONES as ZONES
 from .zones import Zones as Zones

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 
 from helpers.errors import InputError
 
+PARTS = {"inner": "inner race", "outer": "outer race", "ball": "rolling element", "cage": "cage"}
+"""What an analyst calls the part that each fault damages."""
+
 
 @dataclass(frozen=True)
 class Bearing:

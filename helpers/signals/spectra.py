@@ -12,6 +12,25 @@ def spectrum(x: np.ndarray, fs: float) -> tuple[np.ndarray, np.ndarray]:
     return fft.rfftfreq(n, 1 / fs), 2 * np.abs(fft.rfft(centred * window)) / window.sum()
 
 
+def power_density(x: np.ndarray, fs: float, segment: int, *, padding: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """Welch's estimate of the power spectral density, from Hann windows that overlap by half.
+
+    Args:
+        x: Signals of shape (..., n). Single precision stays single.
+        fs: The sampling rate in Hz.
+        segment: The samples in one window. A shorter signal is taken whole.
+        padding: How many points of the spectrum fall in one bin of its resolution, at least.
+
+    Returns:
+        The frequencies in Hz, and the density of shape (..., frequencies) in the square of x's unit per Hz.
+    """
+    from scipy.signal import welch  # Slow to import.
+
+    segment = min(segment, x.shape[-1])
+    size = segment if padding == 1 else fft.next_fast_len(padding * segment, real=True)
+    return welch(x, fs, nperseg=segment, nfft=size)
+
+
 def envelope(x: np.ndarray, *, keep: np.ndarray | None = None) -> np.ndarray:
     """The magnitude of the analytic signal, in the precision of `x`. `keep` masks the bins of its real FFT."""
     n = x.shape[-1]
