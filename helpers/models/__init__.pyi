@@ -1,9 +1,11 @@
 from .baselines import spectrum_lda as spectrum_lda
+from .classifier import WindowClassifier as WindowClassifier
 from .diagnoser import Diagnoser as Diagnoser
 from .diagnoser import Verdict as Verdict
 from .diagnoser import window_for as window_for
 from .evaluation import evaluate as evaluate
 from .features import GROUPS as GROUPS
+from .inputs import AllChannels as AllChannels
 from .networks import KNEE as KNEE
 from .networks import RandomShift as RandomShift
 from .networks import Recurrent as Recurrent
@@ -12,5 +14,10 @@ from .networks import build as build
 from .networks import cnn_lstm as cnn_lstm
 from .paper_b import statistics as statistics
 from .paper_b import vmd_cnn_lstm as vmd_cnn_lstm
+from .registry import METHODS as METHODS
+from .registry import Method as Method
+from .registry import get_method as get_method
+from .registry import make_estimator as make_estimator
+from .registry import register as register
 from .stages import Modes as Modes
 from .training import NetworkClassifier as NetworkClassifier

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.signal import welch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
+
+from helpers.models.inputs import AllChannels
 
 VERSION = 1
 
@@ -25,4 +26,4 @@ class _LDA(LinearDiscriminantAnalysis):
 def spectrum_lda() -> Pipeline:
     """Linear discriminant analysis, with shrinkage, on the log spectrum."""
     classifier = _LDA(solver="lsqr", shrinkage="auto")
-    return Pipeline([("spectrum", FunctionTransformer(log_spectrum)), ("classifier", classifier)])
+    return Pipeline([("spectrum", AllChannels(log_spectrum)), ("classifier", classifier)])

@@ -3,29 +3,27 @@
 import math
 import os
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from helpers.errors import InputError, require_positive
-from helpers.models import fusion, novelty, saving
+from helpers.models import novelty, saving
+from helpers.models.classifier import WindowClassifier, as_seed
 from helpers.models.features import USUAL_SHAFT_HZ, Features, extract
-from helpers.models.gaussian import fit_sharpness, softmax
-from helpers.models.inputs import as_labels, as_speeds, as_windows
+from helpers.models.inputs import as_groups, as_labels, as_speeds, as_windows
 from helpers.models.intake import Intake
+from helpers.models.registry import MOST_WINDOWS, get_method, make_estimator
 from helpers.result import Result
 from helpers.signals.bearing import Bearing, as_bearing
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording, canonical_unit
 
-METHODS = ("fusion", "imf-sdp", "vmd-cnn-lstm")
 MOST_TRAINING_SAMPLES = 2**25
 
 
@@ -69,7 +67,7 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        method: str = "fusion",
+        method: str | BaseEstimator = "fusion",
         fs: float | None = None,
         shaft_hz: float | None = None,
         bearing: Bearing | None = None,
@@ -119,63 +117,40 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         if short := [r.name or i for i, r in enumerate(dataset) if r.n < length]:
             warnings.warn(f"Left out, being too short for a window of {length:,}: {short}.", stacklevel=2)
         room = MOST_TRAINING_SAMPLES // (length * intake.n_channels * len(dataset.classes))
-        most = min(200 if self.method == "fusion" else 100, max(room, 5))
+        most = min(get_method(self.method).most_windows if isinstance(self.method, str) else MOST_WINDOWS, max(room, 5))
         w = dataset.where(lambda r: r.n >= length).windows(length, most=most)
         return self._fit(as_windows(w.x), w.labels, w.groups, w.shaft_hz, intake, self.bearing or dataset.bearing)
 
     def _fit(self, x: np.ndarray, y: ArrayLike, groups: Any, shaft_hz: Any, intake: Intake, bearing: Any) -> Self:
-        build, version = _method(self.method)
         classes, codes = as_labels(y, len(x))
         speeds = as_speeds(self.shaft_hz if shaft_hz is None else shaft_hz, len(x), intake.fs)
-        if groups is not None and (groups := np.asarray(groups).astype(str)).shape != (len(x),):
-            raise InputError(f"There are {len(x)} windows but groups of shape {groups.shape}. Give one for each.")
+        groups = as_groups(groups, len(x))
         if len(set(codes[live := _live(x)])) == len(classes) and not live.all():  # A dropout shows no class.
             x, codes, groups, speeds = (None if a is None else a[live] for a in (x, codes, groups, speeds))  # type: ignore[assignment]
         self.__dict__.pop("novelty_", None)  # Set last, so that a fit that fails leaves no half-trained model.
-        self.method_, self.version_, self.classes_, self.intake_ = self.method, version, classes, intake
+        self.method_, self.classes_, self.intake_ = self.method, classes, intake
+        self.version_ = get_method(self.method).version if isinstance(self.method, str) else None
         self.fs_, self.unit_, self.window_, self.n_features_in_ = intake.fs, intake.unit, x.shape[-1], x[0].size
         self.bearing_ = as_bearing(bearing)
         self.shaft_hz_ = None if speeds is None else self.shaft_hz or float(np.median(speeds))
         self.needs_speed_ = speeds is not None and self.shaft_hz is None and bool(speeds.max() > 1.2 * speeds.min())
-        seed = self.random_state
-        seed = int(seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31))
-        if self.method == "fusion":
-            self.pipeline_ = build(intake.fs, shaft_hz=self.shaft_hz, bearing=self.bearing_, random_state=seed)
-            features = self.pipeline_[-1].fit_extract(x, codes, groups, speeds)
-        else:
-            self.pipeline_ = build(profile=self.profile, random_state=seed)
-            self._fit_network(x, codes, groups)
-            features = self._extract(x, speeds)
+        seed = as_seed(self.random_state)
+        self._classifier = WindowClassifier(self.method, intake.fs, self.shaft_hz, self.bearing_, self.profile, seed)
+        self._classifier.fit(x, codes, groups, speeds)
+        self.pipeline_, self.sharpness_ = self._classifier.estimator_, self._classifier.sharpness_
+        features = self._extract(x, speeds)
         white = np.random.default_rng(seed).standard_normal((novelty.NOISE_WINDOWS, *x.shape[1:]), np.float32)
         self.novelty_ = novelty.fit_novelty(features, codes, groups, self._extract(white, None))
         return self
-
-    def _fit_network(self, x: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> None:
-        """The papers use one sensor, so each channel is an example of its own."""
-        channels = x.shape[1]
-        x, y = x.reshape(-1, x.shape[-1]), y.repeat(channels)
-        self.pipeline_.fit(x, y, classifier__groups=None if groups is None else groups.repeat(channels))
-        held = self.pipeline_[-1].held_out_
-        self.sharpness_ = fit_sharpness(self._network_scores(x[held]), y[held]) if len(held) else 1.0
-
-    def _network_scores(self, x: np.ndarray) -> np.ndarray:
-        return np.log(self.pipeline_.predict_proba(x) + 1e-30)
 
     def _extract(self, x: np.ndarray, shaft_hz: ArrayLike | None) -> Features:
         speeds = as_speeds(self.shaft_hz_ if shaft_hz is None else shaft_hz, len(x), self.fs_)
         return extract(x, self.fs_, shaft_hz=speeds if self.shaft_hz_ else None, bearing=self.bearing_)
 
-    def _network_probabilities(self, x: np.ndarray) -> np.ndarray:
-        scores = self.sharpness_ * self._network_scores(x.reshape(-1, x.shape[-1]))
-        return softmax(scores).reshape(*x.shape[:2], -1).mean(axis=1)
-
     def predict_proba(self, X: ArrayLike, shaft_hz: ArrayLike | None = None) -> np.ndarray:
         """Probabilities (count, classes). `shaft_hz` overrides the nominal speed, if training knew a speed."""
         check_is_fitted(self)
-        x = as_windows(X, (self.intake_.n_channels, self.window_))
-        if self.method_ == "fusion":
-            return self.pipeline_[-1].weigh(self._extract(x, shaft_hz))
-        return self._network_probabilities(x)
+        return self._classifier.predict_proba(X, shaft_hz)
 
     def predict(self, X: ArrayLike, shaft_hz: ArrayLike | None = None) -> np.ndarray:
         """The most probable class of each window. Unlike `diagnose`, it never abstains."""
@@ -198,8 +173,7 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
             count, silent = count + live.sum(), silent + (~live).sum()
             if live.any():
                 features = self._extract(x[live], recording.shaft_hz)
-                fused = self.method_ == "fusion"
-                total += (self.pipeline_[-1].weigh(features) if fused else self._network_probabilities(x[live])).sum(0)
+                total += self.predict_proba(x[live], recording.shaft_hz).sum(axis=0)
                 fingerprint = fingerprint + novelty.fingerprints(features).sum(axis=0)
         shares, classes = total / count if count else np.full(len(total), 1 / len(total)), self.classes_.tolist()
         best = int(shares.argmax())
@@ -229,12 +203,17 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         """Read a saved model. The code that runs is this package's: the file only chooses among its three methods."""
         model = cls()
         saving.restore(model, state := saving.read(path))
-        build, version = _method(model.method_)
-        if model.version_ > version:
+        if model.version_ > get_method(model.method_).version:
             raise InputError(f"{path} holds a newer version of {model.method_!r}. Upgrade to a newer release.")
-        model.pipeline_ = build(model.fs_) if model.method_ == "fusion" else build()
+        model.pipeline_ = make_estimator(model.method_, fs=model.fs_)
         for name, step in model.pipeline_.steps:
             saving.restore(step, state["pipeline_"][name])
+        classifier = model._classifier = WindowClassifier(model.method_, model.fs_, model.shaft_hz)
+        classifier.estimator_, classifier.sharpness_ = model.pipeline_, state.get("sharpness_", 1.0)
+        classifier.classes_, classifier.shape_ = (
+            np.arange(len(model.classes_)),
+            (model.intake_.n_channels, model.window_),
+        )
         return model
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -251,18 +230,3 @@ def _live(x: np.ndarray) -> np.ndarray:
     """Which windows vary in every channel, by more than the ripple that resampling leaves on a constant."""
     high, low = x.max(axis=-1).astype(float), x.min(axis=-1).astype(float)
     return (high - low > 1e-6 * np.abs(high)).all(axis=1)
-
-
-def _method(name: str) -> tuple[Callable[..., Pipeline], int]:
-    """The function that builds a method's pipeline, and its version. Only the papers' methods import torch."""
-    if name == "fusion":
-        return fusion.fusion, fusion.VERSION
-    if name == "imf-sdp":
-        from helpers.models import paper_a
-
-        return paper_a.imf_sdp, paper_a.VERSION
-    if name == "vmd-cnn-lstm":
-        from helpers.models import paper_b
-
-        return paper_b.vmd_cnn_lstm, paper_b.VERSION
-    raise InputError(f"There is no method {name!r}. Choose from {list(METHODS)}.")

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from helpers.errors import InputError, require_positive
@@ -156,6 +157,11 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike, shaft_hz: ArrayLike | None = None) -> np.ndarray:
         best = self.predict_proba(X, shaft_hz).argmax(axis=1)
         return self.classes_[best]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
 
 
 def _table(features: Features, names: list[str], channel: int) -> np.ndarray:

@@ -2,10 +2,23 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, column_or_1d
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from helpers.errors import InputError, require_finite, require_positive
+
+
+class AllChannels(FunctionTransformer):
+    """A `FunctionTransformer` that, as a method's first step, is given all channels at once: (count, channels, n).
+
+    Windows of one channel still arrive as (count, n).
+    """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
 
 
 def as_windows(X: ArrayLike, shape: tuple[int, int] | None = None) -> np.ndarray:
@@ -43,6 +56,16 @@ def as_labels(y: ArrayLike, count: int) -> tuple[np.ndarray, np.ndarray]:
     if len(classes) < 2:
         raise InputError(f"There is only one class, {classes[0]}. Give windows of at least two.")
     return classes, codes
+
+
+def as_groups(groups: ArrayLike | None, count: int) -> np.ndarray | None:
+    """The name of the recording or run of each of `count` windows."""
+    if groups is None:
+        return None
+    names = np.asarray(groups).astype(str)
+    if names.shape != (count,):
+        raise InputError(f"There are {count} windows but groups of shape {names.shape}. Give one for each.")
+    return names
 
 
 def as_speeds(shaft_hz: ArrayLike | None, count: int, fs: float) -> np.ndarray | None:

@@ -8,7 +8,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from helpers.models import saving
-from helpers.models.diagnoser import METHODS, Diagnoser
+from helpers.models.diagnoser import Diagnoser
 from helpers.signals.bearing import BEARINGS
 from helpers.signals.recording import Recording
 
@@ -40,7 +40,7 @@ def test_the_version_1_file_still_predicts_as_it_did():
     assert model.diagnose(Recording(knocks(70.0, 9000), 2000)).strangeness == pytest.approx(1.7200, abs=2e-3)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["fusion", "imf-sdp", "vmd-cnn-lstm"])
 def test_every_method_comes_back_exactly_and_refuses_noise(method, tmp_path):
     x, y = training_set()
     x = np.stack([x, 2 * x[:, ::-1]], axis=1)

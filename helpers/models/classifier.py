@@ -1,0 +1,179 @@
+"""The one way to fit and score any method, which `Diagnoser` and `compare` share."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import check_is_fitted
+
+from helpers.errors import InputError
+from helpers.models.gaussian import fit_sharpness, softmax
+from helpers.models.inputs import as_groups, as_labels, as_speeds, as_windows
+from helpers.models.registry import Builder, make_estimator
+from helpers.signals.bearing import Bearing
+
+_LEAST_PROBABILITY = 1e-30  # Keeps the logarithm finite.
+
+
+class WindowClassifier(ClassifierMixin, BaseEstimator):
+    """Gives any method the same `fit(X, y, groups, shaft_hz)` and `predict_proba(X, shaft_hz)`.
+
+    The method's estimator receives `groups` and `shaft_hz` only where its own functions name them. It sees windows
+    of shape (count, n). With several channels, each channel is an example of its own and their probabilities are
+    averaged, unless the estimator's first step carries scikit-learn's `three_d_array` tag, as `AllChannels` does.
+    An estimator without `predict_proba` gives all the probability to the class that it predicts.
+
+    Args:
+        method: A registered name, a scikit-learn estimator of windows, or a function that builds one.
+        fs: The sampling rate in Hz.
+        shaft_hz: The nominal speed in Hz, if known.
+        bearing: The bearing's geometry, if known.
+        profile: "quick", "standard" or "paper", which sizes the papers' methods.
+        random_state: Seeds the method, also in place of an estimator's own `random_state`.
+
+    Attributes:
+        estimator_: The fitted estimator. It knows the classes by their positions in `classes_`.
+        sharpness_: The factor that calibrates its log-probabilities. It is 1 unless the estimator lists in
+            `held_out_` the training windows that it only validated on.
+
+    Example:
+        >>> from sklearn.neighbors import KNeighborsClassifier
+        >>> windows = np.array([[0, 1, 0, -1], [0, 9, 0, -9]])
+        >>> model = WindowClassifier(KNeighborsClassifier(1), fs=1000).fit(windows, ["quiet", "loud"])
+        >>> model.predict([[0, 8, 0, -8]]).tolist()
+        ['loud']
+    """
+
+    def __init__(
+        self,
+        method: str | BaseEstimator | Builder = "fusion",
+        fs: float | None = None,
+        shaft_hz: float | None = None,
+        bearing: Bearing | None = None,
+        profile: str = "standard",
+        random_state: int | None = 0,
+    ) -> None:
+        self.method = method
+        self.fs = fs
+        self.shaft_hz = shaft_hz
+        self.bearing = bearing
+        self.profile = profile
+        self.random_state = random_state
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, shaft_hz: ArrayLike | None = None
+    ) -> Self:
+        """Train a new copy of the method.
+
+        Args:
+            X: Windows (count, n) or (count, channels, n), in time order within each class.
+            y: The class of each window.
+            groups: The recording or run of each window. Inner splits keep a group whole.
+            shaft_hz: The speed in Hz of each window, or one for all.
+        """
+        x = as_windows(X)
+        self.classes_, codes = as_labels(y, len(x))
+        self.shape_ = x.shape[1:]
+        known = {"groups": as_groups(groups, len(x)), "shaft_hz": self._speeds(shaft_hz, len(x))}
+        settings = {"fs": self.fs, "shaft_hz": self.shaft_hz, "bearing": self.bearing, "profile": self.profile}
+        estimator = make_estimator(self.method, random_state=as_seed(self.random_state), **settings)
+        if not hasattr(estimator, "predict"):
+            raise InputError(f"{estimator!r} cannot predict. Give a classifier, or a Pipeline that ends in one.")
+
+        examples = _examples(estimator, x)
+        per_window = len(examples) // len(x)
+        codes = codes.repeat(per_window)
+        known = {name: values.repeat(per_window) for name, values in known.items() if values is not None}
+        estimator.fit(examples, codes, **_fit_arguments(estimator, known))
+        self.estimator_, self.sharpness_ = estimator, 1.0
+        held = getattr(steps_of(estimator)[-1], "held_out_", [])
+        if len(held):
+            speeds = known["shaft_hz"][held] if "shaft_hz" in known else None
+            scores = np.log(self._probabilities(examples[held], speeds) + _LEAST_PROBABILITY)
+            self.sharpness_ = fit_sharpness(scores, codes[held])
+        return self
+
+    def predict_proba(self, X: ArrayLike, shaft_hz: ArrayLike | None = None) -> np.ndarray:
+        """The probabilities (count, classes) of windows `X`, at the speed `shaft_hz` of each or of all."""
+        check_is_fitted(self)
+        x = as_windows(X, self.shape_)
+        examples, speeds = _examples(self.estimator_, x), self._speeds(shaft_hz, len(x))
+        per_window = len(examples) // len(x)
+        probabilities = self._probabilities(examples, None if speeds is None else speeds.repeat(per_window))
+        if self.sharpness_ != 1:
+            probabilities = softmax(self.sharpness_ * np.log(probabilities + _LEAST_PROBABILITY))
+        return probabilities.reshape(len(x), per_window, -1).mean(axis=1)
+
+    def predict(self, X: ArrayLike, shaft_hz: ArrayLike | None = None) -> np.ndarray:
+        """The most probable class of each window."""
+        best = self.predict_proba(X, shaft_hz).argmax(axis=1)
+        return self.classes_[best]
+
+    def _speeds(self, shaft_hz: ArrayLike | None, count: int) -> np.ndarray | None:
+        return as_speeds(self.shaft_hz if shaft_hz is None else shaft_hz, count, self.fs or np.inf)
+
+    def _probabilities(self, examples: np.ndarray, speeds: np.ndarray | None) -> np.ndarray:
+        function = "predict_proba" if hasattr(self.estimator_, "predict_proba") else "predict"
+        known = {} if speeds is None else {"shaft_hz": speeds}
+        arguments = _named_by(getattr(steps_of(self.estimator_)[-1], function), known)
+        answers = np.asarray(getattr(self.estimator_, function)(examples, **arguments))
+        if function == "predict":
+            return (answers.reshape(-1, 1) == np.arange(len(self.classes_))).astype(float)
+        return answers
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "estimator_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+def as_seed(random_state: Any) -> int:
+    """A whole number that stands for `random_state`, which may also be None or a `RandomState`."""
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def steps_of(estimator: BaseEstimator) -> list[BaseEstimator]:
+    """The steps of a Pipeline, with inner Pipelines unrolled. Any other estimator is its own only step."""
+    if not isinstance(estimator, Pipeline):
+        return [estimator]
+    return [inner for _, step in estimator.steps if step not in (None, "passthrough") for inner in steps_of(step)]
+
+
+def _examples(estimator: BaseEstimator, x: np.ndarray) -> np.ndarray:
+    """Windows (count, channels, n) as the estimator takes them: as they are, or as one row for each channel."""
+    first = steps_of(estimator)[0]
+    takes_channels = isinstance(first, BaseEstimator) and get_tags(first).input_tags.three_d_array
+    return x if takes_channels and x.shape[1] > 1 else x.reshape(-1, x.shape[-1])
+
+
+def _named_by(function: Callable[..., Any], known: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    parameters = inspect.signature(function).parameters
+    return {name: values for name, values in known.items() if name in parameters}
+
+
+def _fit_arguments(estimator: Any, known: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The keywords that bring `known` to each step that asks for it."""
+    if isinstance(estimator, Pipeline):
+        return {
+            f"{step_name}__{name}": values
+            for step_name, step in estimator.steps
+            if hasattr(step, "fit")
+            for name, values in _fit_arguments(step, known).items()
+        }
+    arguments = _named_by(estimator.fit, known)
+    # A search such as GridSearchCV does not name `groups`, but hands them on to a splitter such as GroupKFold.
+    splitter = getattr(estimator, "cv", None)
+    if "groups" in known and get_routing_for_object(splitter).consumes("split", ["groups"]):
+        arguments["groups"] = known["groups"]
+    return arguments
