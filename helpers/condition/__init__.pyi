@@ -9,6 +9,9 @@ from .lines import Lines as Lines
 from .patterns import CLEAR as CLEAR
 from .patterns import CLEAR_IN_A_BAND as CLEAR_IN_A_BAND
 from .patterns import THRESHOLD as THRESHOLD
+from .sensor import SensorFault as SensorFault
+from .sensor import SensorHealth as SensorHealth
+from .sensor import check_sensor as check_sensor
 from .severity import velocity_rms as velocity_rms
 from .speed import ShaftSpeed as ShaftSpeed
 from .speed import find_shaft_speed as find_shaft_speed
