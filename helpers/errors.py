@@ -11,6 +11,10 @@ class InputError(ValueError):
     Any other exception is a fault in this package, and is never shown as the user's mistake.
     """
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of a traceback, which would only bury the message."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 def require_finite(x: np.ndarray, name: str = "The signal") -> None:
     """Refuse NaN and infinity in `x`, naming the first such position."""

@@ -12,5 +12,16 @@ T = TypeVar("T")
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     """Iterate over `items`, with a bar once that has taken two seconds. ``HELPERS_PROGRESS=0`` turns bars off."""
-    hidden = os.environ.get("HELPERS_PROGRESS") == "0"
-    return tqdm(items, label, total, leave=False, file=sys.stderr, mininterval=1.0, delay=2.0, disable=hidden)
+    # JupyterLab names its session to the kernel. It paints stderr pink, and cannot stack one bar under another.
+    in_jupyterlab = "JPY_SESSION_NAME" in os.environ
+    return tqdm(
+        items,
+        desc=label,
+        total=total,
+        leave=False,
+        file=sys.stdout if in_jupyterlab else sys.stderr,
+        position=0 if in_jupyterlab else None,
+        mininterval=1.0,
+        delay=2.0,
+        disable=os.environ.get("HELPERS_PROGRESS") == "0",
+    )

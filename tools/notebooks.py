@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -19,6 +20,14 @@ from helpers.errors import InputError
 ROOT = Path(__file__).resolve().parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
+
+# Every notebook has these two cells around its parameters. `refresh` writes them, and finds them again by their ids.
+HOW_TO_RUN = """\
+**To move the sliders, run the notebook first** (in JupyterLab: *Run → Run All Cells*). The next cell holds its
+*parameters*. You can leave them as they are, edit them, or set them from outside with papermill's `-p NAME VALUE`.
+`profile` sets the sizes: `"standard"` is what the text describes, `"quick"` is a small run for the tests, and `"paper"`
+has the papers' full sizes, where they differ."""
+INSTALL = Path(__file__).with_name("install_cell.py").read_text("utf-8").strip()
 
 
 def read(path: Path) -> NotebookNode:
@@ -49,10 +58,31 @@ def accepted(path: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def run_quick(path: Path, folder: Path, timeout: int = 300) -> NotebookNode:
-    """Run the quick profile on simulated data into `folder`, drawing both ends of every slider."""
+    """Run the quick profile without recordings into `folder`, with every slider's ends and every exercise's answer."""
     wanted = {"profile": "quick", "dataset": "simulated", "output": str(folder / "output")}
-    environment = {"HELPERS_CHECK_SLIDERS": "1", "HELPERS_PROGRESS": "0", "PUMP_DATA": str(folder)}
-    return execute(path, folder / path.name, accepted(path, wanted), environment, cwd=folder, execution_timeout=timeout)
+    environment = {"HELPERS_TESTING": "1", "HELPERS_PROGRESS": "0", "PUMP_DATA": str(folder)}
+    answered = folder / f"answered_{path.name}"
+    nbformat.write(with_answers(read(path)), answered)
+    parameters = accepted(path, wanted)
+    return execute(answered, folder / path.name, parameters, environment, cwd=folder, execution_timeout=timeout)
+
+
+def calls(cell: NotebookNode, function: str) -> bool:
+    """Whether a code cell has a line that starts by calling `function`."""
+    return cell.cell_type == "code" and bool(re.search(rf"^\s*(with )?{function}\(", cell.source, re.M))
+
+
+def with_answers(notebook: NotebookNode) -> NotebookNode:
+    """After each exercise's check, add the code of the folded answer that follows it, and the same check again."""
+    cells = []
+    for cell, following in zip(notebook.cells, [*notebook.cells[1:], None], strict=True):
+        cells.append(cell)
+        if calls(cell, "checking") and following is not None:
+            answer = re.search(r"<details>.*?```python\n(.*?)```", following.source, re.S)
+            if answer:
+                cells += [nbformat.v4.new_code_cell(answer[1]), nbformat.v4.new_code_cell(cell.source)]
+    notebook.cells = cells
+    return notebook
 
 
 def outputs(notebook: NotebookNode) -> Iterator[NotebookNode]:
@@ -69,21 +99,55 @@ def key_numbers(notebook: NotebookNode) -> dict[str, float]:
 
 
 def code_digest(notebook: NotebookNode) -> str:
-    code = "\0".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    return hashlib.sha256(code.encode()).hexdigest()
+    """A hash of the code that the outputs depend on."""
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code" and cell.id != "install"]
+    return hashlib.sha256("\0".join(code).encode()).hexdigest()
+
+
+def with_shared_cells(notebook: NotebookNode) -> NotebookNode:
+    """Put the note on running before the parameters, and the cell that installs the package after them."""
+    cells = [cell for cell in notebook.cells if cell.id not in ("how-to-run", "install")]
+    place = next(i for i, cell in enumerate(cells) if "parameters" in cell.metadata.get("tags", []))
+    cells.insert(place + 1, nbformat.v4.new_code_cell(INSTALL, id="install"))
+    if not any(cell.id == "own-how-to-run" for cell in cells):
+        cells.insert(place, nbformat.v4.new_markdown_cell(HOW_TO_RUN, id="how-to-run"))
+    notebook.cells = cells
+    return notebook
+
+
+def drop_widgets(notebook: Mapping[str, Any]) -> None:
+    """Remove the widgets, which are dead without their kernel. What stands beside them in an output then shows."""
+    notebook["metadata"].pop("widgets", None)
+    for cell in notebook["cells"]:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET, None)
+
+
+def _tidy_metadata(cell: NotebookNode) -> dict[str, Any]:
+    """A cell's tags. Cells that are no part of the story are left out of the book, and folded in JupyterLab."""
+    tags = list(cell.metadata.get("tags", []))
+    if (cell.id == "install" or calls(cell, "keep")) and not cell.outputs and "remove-cell" not in tags:
+        tags.append("remove-cell")
+    metadata: dict[str, Any] = {"tags": tags} if tags else {}
+    if cell.cell_type == "code" and {"remove-cell", "hide-input"} & set(tags):
+        metadata["jupyter"] = {"source_hidden": True}
+    return metadata
 
 
 def tidy(notebook: NotebookNode) -> NotebookNode:
     """Drop what differs from run to run, and the widgets. Record which code the outputs came from."""
     notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", [])]
-    for cell in notebook.cells:
-        cell.metadata = {"tags": cell.metadata["tags"]} if cell.metadata.get("tags") else {}
-    for count, cell in enumerate((cell for cell in notebook.cells if cell.cell_type == "code"), 1):
+    with_shared_cells(notebook)
+    drop_widgets(notebook)
+    code_cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    for count, cell in enumerate(code_cells, 1):
         cell.execution_count = count
+        cell.outputs = [output for output in cell.outputs if "only_while_running" not in output.get("metadata", {})]
         for output in cell.outputs:
-            output.get("data", {}).pop(WIDGET, None)
             if "execution_count" in output:
                 output.execution_count = count
+    for cell in notebook.cells:
+        cell.metadata = _tidy_metadata(cell)
     notebook.metadata = {
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
         "language_info": {"name": "python"},
@@ -92,19 +156,21 @@ def tidy(notebook: NotebookNode) -> NotebookNode:
     return notebook
 
 
-def refresh(path: Path, parameters: Mapping[str, Any], figures: Path = ROOT / "figures") -> None:
-    """Replace a notebook's outputs and saved figures, unless that would lose outputs from real recordings."""
+def refresh(path: Path, parameters: Mapping[str, Any], root: Path = ROOT) -> None:
+    """Replace a notebook's outputs, and its figures and results under `root`, unless real outputs would be lost."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        environment = {"HELPERS_FIGURES": name, "HELPERS_PROGRESS": "0"}
+        collected = folder / "collected"
+        environment = {"HELPERS_REFRESH": str(collected), "HELPERS_PROGRESS": "0"}
         fresh = execute(path, folder / path.name, parameters, environment, cwd=folder)
         if lost := set(marks(read(path), "real_data")) - set(marks(fresh, "real_data")):
             raise InputError(
                 f"{path.name} was left as it is: its outputs come from {', '.join(sorted(lost))}, which this run did "
-                "not use. Point PUMP_DATA at those recordings; data/README.md says how to get them."
+                "not use. Point PUMP_DATA at those recordings; data/README.md says how to get them. If the notebook "
+                "no longer needs them, clear its outputs first."
             )
         with replacing(path) as draft:
             nbformat.write(tidy(fresh), draft)
-        for figure in folder.glob("*.png"):
-            with replacing(figures / figure.name) as draft:
-                shutil.copyfile(figure, draft)
+        for file in collected.rglob("*.*"):
+            with replacing(root / file.relative_to(collected)) as draft:
+                shutil.copyfile(file, draft)

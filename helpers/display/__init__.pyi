@@ -6,10 +6,12 @@ from .images import plot_ranking as plot_ranking
 from .images import tinted as tinted
 from .notebook import announce as announce
 from .notebook import begin as begin
+from .notebook import checking as checking
 from .notebook import keep as keep
 from .notebook import save_figure as save_figure
 from .notebook import say as say
 from .notebook import sized as sized
+from .plots import draw_confusion as draw_confusion
 from .plots import mark_lines as mark_lines
 from .plots import panels as panels
 from .plots import plot_confusion as plot_confusion
@@ -25,5 +27,7 @@ from .report import list_sources as list_sources
 from .report import output_folder as output_folder
 from .report import write_report as write_report
 from .sliders import explore as explore
+from .stored import real_results as real_results
 from .style import PALETTE as PALETTE
+from .style import SIGNED_SCALE as SIGNED_SCALE
 from .style import colour as colour

@@ -8,14 +8,18 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
-from helpers.display.style import PALETTE, colour
+from helpers.display.style import PALETTE, SCALE, colour
 from helpers.signals.spectra import spectrum
 
 _THIN: dict[str, Any] = {"linewidth": 0.7}
+_PAGE_PIXELS_PER_INCH = 84
+# The room that a line and a letter of small print take.
+_LINE_INCHES, _LETTER_INCHES = 0.2, 0.075
 
 
 def panels(
@@ -29,23 +33,57 @@ def panels(
 
 
 def stamp(figure: Figure, source: str) -> None:
-    """Say in the corner of a figure what data it shows."""
-    margin = 0.17 / figure.get_figheight()
+    """Say in the corner of a figure what data it shows.
+
+    Args:
+        figure: The figure to write on.
+        source: A caption such as `Dataset.source`, which says whether the data is real.
+    """
+    write_in_corner(figure, f"Data: {source}", side="right")
+
+
+def write_in_corner(figure: Figure, text: str, *, side: str) -> None:
+    """Write a line of small print under the panels, on the "left" or the "right". A line that is in the way stays."""
+    width, height = figure.get_size_inches()
+    earlier = [note.get_text() for note in figure.texts if note.get_gid() == "corner"]
+    fits_beside = (len(text) + sum(map(len, earlier))) * _LETTER_INCHES < width
+    row = 0 if fits_beside else len(earlier)
+    line = _LINE_INCHES / height
     if isinstance(engine := figure.get_layout_engine(), ConstrainedLayoutEngine):
+        margin = (row + 1) * line
         engine.set(rect=(0, margin, 1, 1 - margin))
-    figure.text(0.995, 0.005, f"Data: {source}", ha="right", va="bottom", size=8, color="0.35", parse_math=False)
+    across = 0.005 if side == "left" else 0.995
+    small_print: dict[str, Any] = {"size": 9, "color": "0.3", "parse_math": False, "gid": "corner"}
+    figure.text(across, (row + 0.1) * line, text, ha=side, va="bottom", **small_print)
 
 
-def to_png(figure: Figure, *, compact: bool = True) -> bytes:
-    """Render and close a figure. A compact file has 256 colours, which takes a third of the space."""
-    raw, png = io.BytesIO(), io.BytesIO()
+def page_width(figure: Figure) -> int:
+    """The width at which a page shows a figure, in pixels. Its picture has more, and so stays sharp."""
+    return round(figure.get_figwidth() * _PAGE_PIXELS_PER_INCH)
+
+
+def to_png(figure: Figure, *, compact: bool = True, close: bool = True) -> bytes:
+    """Render a figure.
+
+    Args:
+        figure: The figure, drawn at its own resolution.
+        compact: Whether to keep only 256 colours, which takes a third of the space and more time.
+        close: Whether to close the figure afterwards.
+    """
+    canvas = FigureCanvasAgg(figure)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # A letter that the font lacks shows as a box, which says as much.
-        figure.savefig(raw, format="png", pil_kwargs={"compress_level": 1})
-    plt.close(figure)
-    if not compact:
-        return raw.getvalue()
-    Image.open(raw).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=10**6).save(png, "png")
+        # Where no installed font has a letter, it shows as a box, which says as much as the warning.
+        warnings.filterwarnings("ignore", "Glyph")
+        canvas.draw()
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    if close:
+        plt.close(figure)
+    png = io.BytesIO()
+    if compact:
+        # A single k-means pass moves the palette onto the commonest colours, so that white stays white.
+        picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=10**6).save(png, "png")
+    else:
+        picture.save(png, "png", compress_level=1)
     return png.getvalue()
 
 
@@ -84,7 +122,7 @@ def mark_lines(ax: Axes, lines: Mapping[str, float], *, color: str | None = None
         if low <= f <= high:
             shade = color or (colour(name) if name.isalpha() else "0.35")
             ax.axvline(f, color=shade, linestyle=":", linewidth=1, zorder=0)
-            ax.text(f, 0.99, f" {name}", transform=ax.get_xaxis_transform(), va="top", size=8, color=shade)
+            ax.text(f, 0.99, f" {name}", transform=ax.get_xaxis_transform(), va="top", size=9, color=shade)
     return ax
 
 
@@ -124,14 +162,37 @@ def plot_confusion(counts: Any, classes: Sequence[str], ax: Axes | None = None, 
     ax = _axes(ax, (5.5, 5))
     counts = np.asarray(counts)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    ax.imshow(shares, cmap=SCALE, vmin=0, vmax=1)
     for row, column in np.argwhere(counts):
-        shade = "white" if shares[row, column] > 0.55 else "black"
-        ax.text(column, row, f"{counts[row, column]:.0f}", ha="center", va="center", size=8, color=shade)
-    ax.set_xticks(range(len(classes)), classes, rotation=45, ha="right", size=8, parse_math=False)
-    ax.set_yticks(range(len(classes)), classes, size=8, parse_math=False)
+        shade = "black" if shares[row, column] > 0.55 else "white"
+        ax.text(column, row, f"{counts[row, column]:.0f}", ha="center", va="center", size=9, color=shade)
+    ax.set_xticks(range(len(classes)), classes, rotation=45, ha="right", size=9, parse_math=False)
+    ax.set_yticks(range(len(classes)), classes, size=9, parse_math=False)
     ax.set(xlabel="Predicted class", ylabel="True class", title=title)
     return ax
+
+
+def draw_confusion(counts: Mapping[str, Any], classes: Sequence[str], *, source: str, percent: bool = False) -> Figure:
+    """A figure of one or two confusion matrices, each titled with its name and its accuracy.
+
+    Args:
+        counts: For each name, a matrix (classes, classes) with the true classes in rows. A list of such matrices,
+            one for each seed, is added up.
+        classes: The names of the rows and columns.
+        source: What data the figure shows.
+        percent: Whether to print percentages of each true class in place of counts.
+    """
+    side = min(2.6 + 0.3 * len(classes), 5.4)
+    size = (min((side + 0.6) * len(counts), 10), side)
+    figure, axes = panels(1, len(counts), source=source, size=size, squeeze=False)
+    for ax, (name, matrices) in zip(axes[0], counts.items(), strict=True):
+        total = np.reshape(matrices, (-1, len(classes), len(classes))).sum(axis=0)
+        title = f"{name}: {np.trace(total) / total.sum():.1%} right"
+        if percent:
+            total = np.rint(100 * total / np.maximum(total.sum(axis=1, keepdims=True), 1))
+            title += "\n(percent of each true class)"
+        plot_confusion(total, classes, ax, title=title).label_outer()
+    return figure
 
 
 def plot_learning(history: Mapping[str, Sequence[float]], axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
@@ -168,7 +229,7 @@ def plot_flow(stages: Mapping[str, str], ax: Axes | None = None) -> Axes:
     box = {"boxstyle": "round,pad=0.45", "facecolor": "#E3F0F8", "edgecolor": PALETTE[0]}
     boxes = [ax.text(i, 0.62, name, ha="center", va="center", size=9, bbox=box) for i, name in enumerate(stages)]
     for i, detail in enumerate(stages.values()):
-        ax.text(i, 0.28, detail, ha="center", va="top", size=8, color="0.3")
+        ax.text(i, 0.28, detail, ha="center", va="top", size=9, color="0.3")
         if i:
             ends = {"patchA": boxes[i - 1].get_bbox_patch(), "patchB": boxes[i].get_bbox_patch()}
             ax.annotate("", (i, 0.62), (i - 1, 0.62), arrowprops={"arrowstyle": "->", **ends}, zorder=4)

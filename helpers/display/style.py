@@ -4,10 +4,23 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib import font_manager
 from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's colour-blind-safe set, then three of Paul Tol's.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#332288", "#999933", "#882255"]
+
+# On the one colour scale, brighter always means a larger number. Values of either sign get the other: red is positive.
+SCALE = "cividis"
+SIGNED_SCALE = "RdBu_r"
+
+# Fonts with Chinese, Japanese and Korean letters, as Linux, Windows and macOS ship them.
+CJK_FONTS = [
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic"),
+    *("Arial Unicode MS", "Hiragino Sans GB", "Apple SD Gothic Neo"),
+]
+_installed = set(font_manager.get_font_names())
 
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=PALETTE),
@@ -16,47 +29,60 @@ STYLE: dict[Any, Any] = {
     "axes.titlesize": "medium",
     "axes.xmargin": 0.01,
     "figure.constrained_layout.use": True,
-    "figure.dpi": 80,
-    "figure.figsize": (9, 3),
-    "font.size": 10,
-    "image.cmap": "cividis",
-    "legend.fontsize": "small",
+    "figure.dpi": 140,
+    "figure.figsize": (10, 3),
+    # Matplotlib takes each letter from the first font that has it.
+    "font.family": ["DejaVu Sans", *(font for font in CJK_FONTS if font in _installed)],
+    "font.size": 11,
+    "image.cmap": SCALE,
+    "legend.fontsize": 10,
     "legend.frameon": False,
-    "lines.linewidth": 1.2,
+    "lines.linewidth": 1.3,
+    "xtick.labelsize": 10,
+    "ytick.labelsize": 10,
 }
 
-# Names that meet in one figure have different hues. The longest name that starts a label decides.
-_HUES = {
-    name: hue
-    for hue, names in zip(
-        PALETTE,
-        [
-            ["inner", "misalignment", "loose foot", "imf-sdp", "hho"],
-            ["outer", "rub", "impeller", "bearing", "fusion", "ocssa"],
-            ["healthy", "normal", "spectrum", "ssa"],
-            ["ball", "unbalance", "vmd-sdp", "woa"],
-            ["combined", "coupled", "stator short", "sdp", "aco"],
-            ["cage", "cavitation", "gasf", "ssa-osprey"],
-            ["unknown", "random"],
-            ["gadf", "ssa-cauchy"],
-            ["sa"],
-            ["vmd-cnn-lstm"],
-        ],
-        strict=True,
-    )
-    for name in names
-}
-# A class's severity lightens (positive) or darkens its hue.
-_SHADES = {"0.007": 0.45, "mild": 0.45, "slight": 0.45, "0.021": -0.4, "severe": -0.4, "1": 0.45, "3": -0.4}
-_others: dict[str, str] = {}
+# The classes and methods that take each colour of the palette. Names that meet in one figure stand in different rows.
+_NAMES_BY_HUE = [
+    ["inner", "misalignment", "loose foot", "imf-sdp", "hho"],
+    ["outer", "rub", "impeller", "bearing", "fusion", "ocssa"],
+    ["healthy", "normal", "spectrum", "ssa"],
+    ["ball", "unbalance", "vmd-sdp", "woa"],
+    ["combined", "coupled", "stator short", "sdp", "aco"],
+    ["cage", "cavitation", "gasf", "ssa-osprey"],
+    ["unknown", "random", "level"],
+    ["gadf", "ssa-cauchy"],
+    ["sa", "wdcnn"],
+    ["vmd-cnn-lstm"],
+]
+_HUES = {name: hue for hue, names in zip(PALETTE, _NAMES_BY_HUE, strict=True) for name in names}
+
+# A label's last word may give its severity. A mild fault is mixed with white, and a severe one with black.
+_MILD, _SEVERE = {"0.007", "mild", "slight", "1"}, {"0.021", "severe", "3"}
+_WHITE_SHARE, _BLACK_SHARE = 0.45, 0.4
+
+_other_names: dict[str, str] = {}
 
 
 def colour(name: object) -> str:
-    """The colour of a class or method. Names that the project does not know take the palette in turn."""
+    """The colour of a class or method, which is the same in every figure.
+
+    Args:
+        name: A label such as "inner 0.021". The longest known name that starts it gives the hue. Names that the
+            project does not know take the palette in turn.
+
+    Example:
+        >>> colour("outer race")
+        '#d55e00'
+    """
     text = str(name).lower()
     known = [key for key in _HUES if f"{text} ".startswith(f"{key} ")]
     if not known:
-        return _others.setdefault(text, PALETTE[len(_others) % len(PALETTE)])
-    shade = _SHADES.get(text.split()[-1], 0.0)
+        return _other_names.setdefault(text, PALETTE[len(_other_names) % len(PALETTE)])
     rgb = np.array(mpl.colors.to_rgb(_HUES[max(known, key=len)]))
-    return mpl.colors.to_hex(tuple(rgb + abs(shade) * ((shade > 0) - rgb)))
+    severity = text.split()[-1]
+    if severity in _MILD:
+        rgb += _WHITE_SHARE * (1 - rgb)
+    elif severity in _SEVERE:
+        rgb -= _BLACK_SHARE * rgb
+    return mpl.colors.to_hex(tuple(rgb))

@@ -2,10 +2,18 @@
 
 import ast
 import re
+from itertools import pairwise
 
 import nbformat
 
-from tools.notebooks import code_digest, key_numbers, outputs
+from tools.notebooks import INSTALL, calls, code_digest, key_numbers, marks, outputs
+
+LONGEST_LINE = 88
+MOST_BYTES = 1_500_000
+
+
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
 def check_numbers(notebook, expected):
@@ -17,20 +25,68 @@ def check_numbers(notebook, expected):
     assert not moved, f"key numbers moved: {moved}; stored: { {name: expected[name] for name in moved} }"
 
 
+def check_answers(notebook):
+    """In a notebook from `run_quick`, each check has run on the starter code and then on the folded answer."""
+    solved = marks(notebook, "solved")
+    assert len(solved) % 2 == 0, "a check is not followed by a folded answer with Python code"
+    assert not any(solved[0::2]), "starter code passes its check"
+    assert all(solved[1::2]), "a folded answer fails its check"
+
+
 def check_committed(notebook):
+    """What holds for every notebook."""
+    check_outputs(notebook)
+    check_first_cells(notebook)
+    check_code(notebook)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            prose = re.sub(r"```.*?```", "", cell.source, flags=re.S)
+            assert not re.search(r"^#+ .*\$", prose, re.M), "TeX in a heading shows raw in the contents"
+
+
+def check_outputs(notebook):
     assert notebook.metadata.get("outputs_from") == code_digest(notebook), "stale outputs: python run.py refresh"
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    code = code_cells(notebook)
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1)), "not run from top to bottom"
-    assert code[0].metadata.get("tags") == ["parameters"], "the first code cell must be the parameters"
-    for statement in ast.parse(code[0].source).body:
-        assert isinstance(statement.value, ast.Constant), "parameters must be literals"
-    assert re.search(r"^begin\(", code[1].source, re.M), "the second code cell must call begin"
-    sliders = [cell for cell in code if re.search(r"^\s*explore\(", cell.source, re.M)]
-    assert sliders, "no sliders"
-    for cell in sliders:
-        assert any("image/png" in output.get("data", {}) for output in cell.outputs), "a slider cell has no picture"
+    for cell in code:
+        if calls(cell, "explore"):
+            assert any("image/png" in output.get("data", {}) for output in cell.outputs), "a slider cell has no picture"
     for output in outputs(notebook):
         assert output.output_type != "error" and output.get("name") != "stderr", "an error or a warning is saved"
     text = nbformat.writes(notebook)
-    assert "jupyter.widget" not in text, "widget state is saved"
-    assert len(text) < 1_500_000, "the notebook is too large"
+    assert "vnd.jupyter.widget" not in text, "widget state is saved"
+    assert len(text) < MOST_BYTES, "the notebook is too large"
+
+
+def check_first_cells(notebook):
+    parameters, install, *rest = code_cells(notebook)
+    assert "parameters" in parameters.metadata.get("tags", []), "the first code cell must be the parameters"
+    lines = parameters.source.splitlines()
+    for statement in ast.parse(parameters.source).body:
+        assert isinstance(statement.value, ast.Constant), "parameters must be literals"
+        beside, above = lines[statement.lineno - 1], lines[max(statement.lineno - 2, 0)]
+        explained = "  # " in beside or above.startswith("#") or beside.startswith("profile ")
+        assert explained, f"a parameter has no comment that explains it: {beside}"
+    assert install.source == INSTALL, "the install cell is missing or old: python run.py refresh"
+    assert calls(rest[0], "begin"), "the cell of imports must call begin"
+
+
+def check_code(notebook):
+    code = code_cells(notebook)
+    for cell in code:
+        for line in cell.source.splitlines():
+            assert len(line) <= LONGEST_LINE, f"a line is too long to read without scrolling: {line}"
+        deep = re.search(r"^\s*(from|import) helpers\.\w+\.\w+", cell.source, re.M)
+        assert not deep, f"import only from helpers and its subpackages: {deep[0]}"
+        assert not re.search(r"cmap=[\"']", cell.source), "use the default colour scale, or SIGNED_SCALE"
+        if calls(cell, "keep"):
+            assert cell is code[-1] and not cell.outputs, "keep belongs in a last cell that shows nothing"
+
+
+def check_chapter(notebook):
+    """What holds for a chapter of the book, and need not for the tool in notebook 00."""
+    assert any(calls(cell, "explore") for cell in notebook.cells), "no sliders"
+    answers = [following for cell, following in pairwise(notebook.cells) if calls(cell, "checking")]
+    assert answers, "no exercise with a check"
+    for answer in answers:
+        assert "<details>" in answer.source and "```python" in answer.source, "a check has no folded answer after it"
