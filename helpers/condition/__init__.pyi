@@ -6,6 +6,7 @@ from .evidence import Evidence as Evidence
 from .evidence import inspect_bearing as inspect_bearing
 from .evidence import inspect_bearings as inspect_bearings
 from .lines import Lines as Lines
+from .novelty import Novelty as Novelty
 from .patterns import CLEAR as CLEAR
 from .patterns import CLEAR_IN_A_BAND as CLEAR_IN_A_BAND
 from .patterns import THRESHOLD as THRESHOLD
