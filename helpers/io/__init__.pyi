@@ -1,4 +1,7 @@
+from .datasets import SOURCES as SOURCES
+from .datasets import MissingDataError as MissingDataError
 from .datasets import choose as choose
+from .datasets import describe_download as describe_download
 from .datasets import download as download
 from .datasets import load as load
 from .folder import read_folder as read_folder

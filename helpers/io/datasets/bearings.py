@@ -1,18 +1,16 @@
-"""Loaders for the bearing rigs: CWRU, HUST and PRONOSTIA."""
+"""Loaders for the rigs with seeded bearing faults: CWRU, HUST and MFPT."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy.io import loadmat
 
 from helpers.errors import InputError
-from helpers.io.datasets.sources import assemble, folder_of, missing_note
-from helpers.io.read import read_table
+from helpers.io.datasets.sources import Channel, assemble, folder_of, missing_note, partial_note, read_numbers
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
-
-Channel = int | str | Sequence[int | str]
 
 # Each class's file at 0 hp. The next three numbers are 1, 2 and 3 hp.
 CWRU_FIRST_FILE = {
@@ -22,6 +20,7 @@ CWRU_FIRST_FILE = {
     "outer 0.007": 130, "outer 0.014": 197, "outer 0.021": 234,
 }  # fmt: skip
 CWRU_RPM = {0: 1797, 1: 1772, 2: 1750, 3: 1730}
+CWRU_FS, CWRU_HEALTHY_FS = 12_000, 48_000
 
 HUST_SPEEDS = (20, 25, 30, 35, 40, 60, 65, 70, 75, 80)
 HUST_PREFIX = {"healthy": "H"} | {
@@ -29,8 +28,13 @@ HUST_PREFIX = {"healthy": "H"} | {
     for fault in ("inner", "outer", "ball", "combined")
     for damage, mark in (("medium", "0.5X_"), ("severe", ""))
 }
+HUST_FS = 25_600
+HUST_HEADER_LINES = 22
+HUST_MV_PER_G = 100
 
-PRONOSTIA_RPM = {"1": 1800, "2": 1650, "3": 1500}
+MFPT_PREFIX = {"healthy": "baseline", "inner": "InnerRaceFault", "outer": "OuterRaceFault"}
+MFPT_FS = 48_828
+MFPT_FILES = 20
 
 
 def cwru(*, loads: Sequence[int] = (0, 1, 2, 3), channel: Channel = "DE") -> Dataset:
@@ -44,23 +48,31 @@ def cwru(*, loads: Sequence[int] = (0, 1, 2, 3), channel: Channel = "DE") -> Dat
     for label, first in CWRU_FIRST_FILE.items():
         for load in sorted(set(loads)):
             path = folder_of("cwru") / f"{first + load}.mat"
-            if not path.exists():
+            if path.exists():
+                recordings.append(_cwru_file(path, label, load))
+            else:
                 missing.append(path.name)
-                continue
-            variables, own = loadmat(path), f"X{first + load:03}"  # 99.mat also holds the variables of 98.mat.
-            channels = tuple(end for end in ("DE", "FE", "BA") if f"{own}_{end}_time" in variables)
-            recording = Recording(
-                np.array([variables[f"{own}_{end}_time"].ravel() for end in channels]),
-                48_000 if label == "healthy" else 12_000,
-                channels,
-                "g",
-                path.name,
-                label,
-                f"{label}, {load} hp",
-                float(np.squeeze(variables.get(f"{own}RPM", CWRU_RPM[load]))) / 60,
-            )
-            recordings.append(recording.pick(channel).resample(12_000))
-    return assemble("cwru", recordings, missing_note(missing, len(missing) + len(recordings)))
+    notes = missing_note(missing, len(missing) + len(recordings))
+    return assemble("cwru", recordings, notes, channel, fs=CWRU_FS)
+
+
+def _cwru_file(path: Path, label: str, load: int) -> Recording:
+    variables = loadmat(path)
+    own = f"X{int(path.stem):03}"  # 99.mat also holds the variables of 98.mat.
+    channels = tuple(end for end in ("DE", "FE", "BA") if f"{own}_{end}_time" in variables)
+    measured_rpm = float(np.squeeze(variables.get(f"{own}RPM", CWRU_RPM[load])))
+    part, _, inches = label.partition(" ")
+    return Recording(
+        np.array([variables[f"{own}_{end}_time"].ravel() for end in channels]),
+        CWRU_HEALTHY_FS if label == "healthy" else CWRU_FS,
+        channels,
+        unit="g",
+        name=path.name,
+        label=label,
+        group=f"{label}, {load} hp",
+        shaft_hz=measured_rpm / 60,
+        meta={"part": part, "fault_size": float(inches or 0), "load": load, "rpm": CWRU_RPM[load]},
+    )
 
 
 def hust(*, speeds: Sequence[int | str] = HUST_SPEEDS, channel: Channel = "X") -> Dataset:
@@ -75,38 +87,43 @@ def hust(*, speeds: Sequence[int | str] = HUST_SPEEDS, channel: Channel = "X") -
     for label, prefix in HUST_PREFIX.items():
         for speed in dict.fromkeys(speeds):
             stem = f"{prefix}_{'VS_0_40_0' if speed == 'variable' else speed}Hz"
-            shaft_hz = None if speed == "variable" else float(speed)
             if path := on_disk.get(f"{stem.lower()}.xls"):
-                volts = read_table(path)[1][:, 2:].T  # After time, and a speed column that means nothing.
-                recording = Recording(volts, 25_600, ("X", "Y", "Z"), "V", path.name, label, stem, shaft_hz)
-                recording = recording.pick(channel)
+                # The first two columns are the time and a speed that means nothing.
+                volts = read_numbers(path, sep="\t", skiprows=HUST_HEADER_LINES, usecols=[2, 3, 4])
+                recording = Recording(volts, HUST_FS, ("X", "Y", "Z"), "V", path.name)
+                recording = recording if channel is None else recording.pick(channel)
             elif path := on_disk.get(f"{stem.lower()}.mat"):
-                volts = loadmat(path)["vib_signal"].ravel()
-                recording = Recording(volts, 25_600, ("unknown axis",), "V", path.name, label, stem, shaft_hz)
+                recording = Recording(loadmat(path)["vib_signal"].ravel(), HUST_FS, ("unknown axis",), "V", path.name)
                 converted.append(f"{path.name} is a third party's conversion of one axis, which it does not name.")
             else:
                 missing.append(f"{stem}.xls")
                 continue
-            recordings.append(recording.to_unit("g", sensitivity=100))
+            shaft_hz = None if speed == "variable" else float(speed)
+            part, _, severity = label.partition(" ")
+            meta = {"part": part, "severity": severity or None, "rpm": shaft_hz and round(60 * shaft_hz)}
+            recording = replace(recording, label=label, group=stem, shaft_hz=shaft_hz, meta=meta)
+            recordings.append(recording.to_unit("g", HUST_MV_PER_G))
     return assemble("hust", recordings, missing_note(missing, len(missing) + len(recordings)) + converted)
 
 
-def pronostia(*, run: str = "1_2", channel: Channel = "horizontal") -> Dataset:
-    """One run to failure at 25.6 kHz, in g, as one unlabelled recording of 0.1 s per snapshot, in order.
+def mfpt(*, channel: Channel = 0) -> Dataset:
+    """Three classes at 48,828 Hz, in g, with one channel: "healthy", "inner" and "outer", at loads in pounds.
 
-    Snapshot ``acc_<k>.csv`` was taken (k - 1) × 10 s into the run. Channels are "horizontal" and "vertical".
+    The six files that were recorded at 97,656 Hz are resampled. Each file is a group.
     """
-    if run[:1] not in PRONOSTIA_RPM or run[1:2] != "_" or not run[2:].isdigit():
-        raise InputError(f"A PRONOSTIA run is a condition from 1 to 3 and a bearing, such as '1_2', not {run!r}.")
-    # The challenge also holds truncated copies of its test runs: take the longest.
-    copies = [sorted(folder.glob("acc_*.csv")) for folder in folder_of("pronostia").rglob(f"Bearing{run}")]
-    paths: list[Path] = max(copies, key=len, default=[])
     recordings = []
-    for path in paths:
-        samples = read_table(path)[1][:, 4:].T  # After four columns of a clock that wraps.
-        shaft_hz = PRONOSTIA_RPM[run[0]] / 60
-        recording = Recording(samples, 25_600, ("horizontal", "vertical"), "g", path.name, None, run, shaft_hz)
-        recordings.append(recording.pick(channel))
-    last = int(paths[-1].stem.removeprefix("acc_")) if paths else 0
-    note = f"Run {run} has {len(paths):,} of its snapshots 1 to {last:,} here, which were taken 10 s apart."
-    return assemble("pronostia", recordings, [note] if len(paths) < last else [])
+    for label, prefix in MFPT_PREFIX.items():
+        for path in sorted(folder_of("mfpt").rglob(f"{prefix}_*.mat")):
+            fields = loadmat(path, simplify_cells=True)["bearing"]
+            recording = Recording(
+                fields["gs"],
+                float(fields["sr"]),
+                unit="g",
+                name=path.name,
+                label=label,
+                group=path.stem,
+                shaft_hz=float(fields["rate"]),
+                meta={"part": label, "load": int(fields["load"]), "rpm": round(60 * float(fields["rate"]))},
+            )
+            recordings.append(recording)
+    return assemble("mfpt", recordings, partial_note(len(recordings), MFPT_FILES), channel, fs=MFPT_FS)

@@ -5,7 +5,7 @@ from inspect import signature
 from typing import Any
 
 from helpers.errors import InputError
-from helpers.io.datasets import bearings, machines
+from helpers.io.datasets import bearings, lifetimes, machines
 from helpers.io.datasets.sources import MissingDataError
 from helpers.signals.dataset import Dataset
 
@@ -15,7 +15,10 @@ LOADERS: dict[str, Callable[..., Dataset]] = {
     "nln-emp": machines.nln_emp,
     "vbl": machines.vbl,
     "wuhan": machines.wuhan,
-    "pronostia": bearings.pronostia,
+    "pronostia": lifetimes.pronostia,
+    "adi": machines.adi,
+    "ims": lifetimes.ims,
+    "mfpt": bearings.mfpt,
 }
 
 
@@ -28,9 +31,16 @@ def _options(name: str) -> list[str]:
 def load(name: str, **selection: Any) -> Dataset:
     """A public set from ``PUMP_DATA``, with one channel unless several are asked for. Nothing is downloaded.
 
-    `selection` goes to the set's loader in `bearings` or `machines`: ``load("cwru", loads=(0,))``,
-    ``load("hust", speeds=(65,))``, ``load("vbl", channel=["x", "z"])``, ``load("pronostia", run="3_2")``.
-    A partial set lists what it lacks in `notes`, and an absent one raises `MissingDataError`.
+    Args:
+        name: One of "cwru", "hust", "mfpt", "vbl", "nln-emp", "wuhan", "adi", "pronostia" and "ims".
+        **selection: The options of that set, as in data/README.md: ``load("cwru", loads=(0,))``,
+            ``load("adi", rpm=(1800,))`` or ``load("vbl", channel=["x", "z"])``. ``channel=None`` takes every channel.
+
+    Returns:
+        The recordings, each with its `label`, `group`, `shaft_hz` and `meta`. `notes` lists what a partial set lacks.
+
+    Raises:
+        MissingDataError: No file of the selection is on disk.
     """
     if unknown := set(selection) - set(options := _options(name)):
         raise InputError(f"{name} cannot be selected by {sorted(unknown)}. Its options are {options}.")

@@ -1,53 +1,97 @@
-"""Loaders for the pumps and the rotor: VBL-VA001, NLN-EMP and Wuhan."""
+"""Loaders for the pumps and the rotors: VBL-VA001, NLN-EMP, Wuhan and the ADI rig."""
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy.io import loadmat
 
 from helpers.errors import InputError, require_positive
-from helpers.io.datasets.bearings import Channel
-from helpers.io.datasets.sources import assemble, folder_of
-from helpers.io.read import read_table
+from helpers.io.datasets.sources import Channel, assemble, folder_of, missing_note, partial_note, read_numbers
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
 
 VBL_CLASSES = ("normal", "misalignment", "unbalance", "bearing")
-WUHAN_CLASSES = ("normal", "rub", "unbalance", "misalignment")
+VBL_FS = 20_000
+VBL_SHAFT_HZ = 49.6
+VBL_DISTINCT_FILES = 3957
+
 NLN_RPM = {50: 740, 75: 1110, 100: 1480, 70: 2070}  # By percent of full speed. Only Motor-4 runs at 70%.
 NLN_PAPER_FAULTS = ("loose foot pump", "stator short", "impeller", "unbalance pump")
+NLN_CHANNELS = (1, 2, 3, 4, 5)
+NLN_FS = 20_000
+NLN_RECORDS_AN_ACQUISITION = 5
+
+WUHAN_CLASSES = ("normal", "rub", "unbalance", "misalignment")
+WUHAN_FS = 2048
+WUHAN_RPM = 1200
+WUHAN_ROWS_A_CLASS = 45
+
+# The part and the severity that each file name's bearing, shaft, balance and alignment stand for.
+ADI_CONDITIONS = {
+    "GoB_GS_BaLo_WA": ("healthy", None),
+    "GoB_GS_VLIL_WA": ("unbalance", "very light"),
+    "GoB_GS_LImL_WA": ("unbalance", "light"),
+    "GoB_GS_HImL_WA": ("unbalance", "heavy"),
+    "GoB_GS_VHIL_WA": ("unbalance", "very heavy"),
+    "GoB_GS_BaLo_MA": ("misalignment", None),
+    "GoB_BS_BaLo_WA": ("bent shaft", None),
+    "LIR_GS_BaLo_WA": ("inner", "light"),
+    "HIR_GS_BaLo_WA": ("inner", "heavy"),
+    "LOR_GS_BaLo_WA": ("outer", "light"),
+    "HOR_GS_BaLo_WA": ("outer", "heavy"),
+    "LBF_GS_BaLo_WA": ("ball", "light"),
+    "HBF_GS_BaLo_WA": ("ball", "heavy"),
+}
+ADI_RPM = (600, 1200, 1800, 2400, 3000)
+ADI_FS = 20_000
+ADI_G_PER_VOLT = 50
 
 
 def vbl(*, channel: Channel = "x", most: int = 25) -> Dataset:
-    """Four pumps at 20 kHz, in g, with channels "x", "y" and "z": at most `most` files a class, spread evenly.
+    """Four classes of pump at 20 kHz, in g, with channels "x", "y" and "z": at most `most` files a class.
 
-    Files whose names differ only in a ``-k`` suffix appear to be cuts of one run, and share a group.
+    The files are spread evenly over the names. Those that differ only in a ``-k`` suffix appear to be cuts of one
+    run, and share a group.
     """
     require_positive(most=most)
-    recordings, found = [], 0
+    recordings, found, absent = [], 0, []
     for label in VBL_CLASSES:
         paths = sorted(folder_of("vbl").rglob(f"{label}/*.csv*"), key=lambda path: path.name)
         paths = list({path.name.removesuffix(".gz"): path for path in paths if " - Copy" not in path.name}.values())
         found += len(paths)
+        if not paths:
+            absent.append(f"The class {label!r} is missing.")
         for i in np.linspace(0, len(paths) - 1, min(most, len(paths))).round().astype(int):
-            name = paths[i].name
-            samples = read_table(paths[i])[1][:, 1:].T
-            run = re.sub(r"(-\d+)?(_Ch\d.*|\.csv.*)", "", name)
-            recordings.append(Recording(samples, 20_000, ("x", "y", "z"), "g", name, label, run, 49.6).pick(channel))
-    notes = [f"{found:,} distinct files are here, of 4,000 in the official set."] if found < 4000 else []
+            recording = Recording(
+                read_numbers(paths[i], usecols=[1, 2, 3]),
+                VBL_FS,
+                ("x", "y", "z"),
+                unit="g",
+                name=paths[i].name,
+                label=label,
+                group=re.sub(r"(-\d+)?(_Ch\d.*|\.csv.*)", "", paths[i].name),
+                shaft_hz=VBL_SHAFT_HZ,
+                meta={"part": _part(label), "rpm": round(60 * VBL_SHAFT_HZ)},
+            )
+            recordings.append(recording)
+    notes = partial_note(found, VBL_DISTINCT_FILES)
     if len(recordings) < found:
         notes.append(f"{len(recordings)} of them were read. Raise `most` for more.")
-    notes += [f"The class {label!r} is missing." for label in VBL_CLASSES if all(r.label != label for r in recordings)]
-    return assemble("vbl", recordings, notes)
+    return assemble("vbl", recordings, notes + absent, channel)
+
+
+def _part(label: str) -> str:
+    return "healthy" if label == "normal" else label
 
 
 def nln_emp(
     *,
     conditions: Sequence[str] = NLN_PAPER_FAULTS,
     percents: Sequence[int] = (100, 70),
-    channel: int | Sequence[int] = 4,
+    channel: int | Sequence[int] | None = 4,
     most: int = 15,
 ) -> Dataset:
     """Pump sets at 20 kHz, in g: the first `most` records of 12 s from each condition folder.
@@ -57,44 +101,105 @@ def nln_emp(
     1 to 3 on the motor, 4 and 5 at the pump's drive and non-drive ends. Five records in a row share a group.
     """
     require_positive(most=most)
-    channels = [int(number) for number in np.atleast_1d(channel)]
-    if not set(percents) <= set(NLN_RPM) or not set(channels) <= {1, 2, 3, 4, 5}:
+    channels = [int(number) for number in np.atleast_1d(NLN_CHANNELS if channel is None else channel)]
+    if not set(percents) <= set(NLN_RPM) or not set(channels) <= set(NLN_CHANNELS):
         raise InputError(f"NLN-EMP has percents {sorted(NLN_RPM)} and channels 1 to 5, not {percents} and {channel}.")
     folders = sorted(path for p in set(percents) for path in folder_of("nln-emp").rglob(f"Vibration/Motor-?/{p}/*"))
     recordings, notes = [], []
     for label in conditions:
         own = [folder for folder in folders if re.fullmatch(rf"{re.escape(label)}( \d+)?", folder.name)]
-        notes += [] if own else [f"The condition {label!r} is missing."]
+        if not own:
+            notes.append(f"The condition {label!r} is missing.")
         for folder in own:
-            place = "/".join(folder.parts[-3:])
-            paths = [path for number in channels for path in folder.glob(f"*-ch{number}.csv")]
-            if len(paths) != len(channels):
-                notes.append(f"{place} is empty or lacks a channel.")
-                continue
-            tables = [pd.read_csv(path, usecols=lambda name: name.isdigit() and int(name) < most) for path in paths]
-            names, shaft_hz = tuple(f"ch{number}" for number in channels), NLN_RPM[int(folder.parent.name)] / 60
-            for column in tables[0]:
-                # A short record ends in empty cells. One in the middle stays, and Recording refuses it.
-                record = pd.concat([table[column] for table in tables], axis=1)
-                samples = record.loc[: record.dropna().index.max()].to_numpy().T
-                name, group = f"{place} record {column}", f"{place} acquisition {int(column) // 5}"
-                recordings.append(Recording(samples, 20_000, names, "g", name, label, group, shaft_hz))
+            records = _nln_records(folder, label, channels, most)
+            if not records:
+                notes.append(f"{'/'.join(folder.parts[-3:])} is empty or lacks a channel.")
+            recordings += records
     return assemble("nln-emp", recordings, notes)
 
 
+def _nln_records(folder: Path, label: str, channels: list[int], most: int) -> list[Recording]:
+    """The records in one condition's folder, where each file is a channel and each numbered column a record."""
+    paths = [path for number in channels for path in folder.glob(f"*-ch{number}.csv")]
+    if len(paths) != len(channels):
+        return []
+    tables = [pd.read_csv(path, usecols=lambda name: name.isdigit() and int(name) < most) for path in paths]
+    place, rpm = "/".join(folder.parts[-3:]), NLN_RPM[int(folder.parent.name)]
+    part = folder.name.rstrip(" 0123456789")
+    severity = folder.name.removeprefix(part).strip() or None
+    recordings = []
+    for column in tables[0]:
+        record = pd.concat([table[column] for table in tables], axis=1)
+        # A short record ends in empty cells. One in the middle stays, and Recording refuses it.
+        last_whole_row = record.dropna().index.max()
+        recording = Recording(
+            record.loc[:last_whole_row].to_numpy().T,
+            NLN_FS,
+            tuple(f"ch{number}" for number in channels),
+            unit="g",
+            name=f"{place} record {column}",
+            label=label,
+            group=f"{place} acquisition {int(column) // NLN_RECORDS_AN_ACQUISITION}",
+            shaft_hz=rpm / 60,
+            meta={"part": part, "severity": severity, "rpm": rpm},
+        )
+        recordings.append(recording)
+    return recordings
+
+
 def wuhan() -> Dataset:
-    """Four states of a rotor at 2,048 Hz, one recording for each of the 180 rows. The unit is not stated."""
+    """Four states of a rotor at 2,048 Hz, one recording of one channel for each of the 180 rows, in no stated unit."""
     official, copy = (folder_of("wuhan") / name for name in ("180data_new_select_denoised.mat", "WuHan_Data.csv"))
     notes = []
     if official.exists():
-        rows, targets = loadmat(official)["Y_wavedeno"], np.repeat([1, 2, 3, 4], 45)
+        rows, targets = loadmat(official)["Y_wavedeno"], np.repeat([1, 2, 3, 4], WUHAN_ROWS_A_CLASS)
     elif copy.exists():
         rows, targets = np.loadtxt(copy, delimiter=","), np.loadtxt(copy.with_name("WuHan_Target.csv"), dtype=int)
         notes.append(f"This copy holds the first {rows.shape[1]:,} of each record's 2,048 samples.")
     else:
         return assemble("wuhan", [])
-    recordings = [
-        Recording(row, 2048, name=f"row {i}", label=WUHAN_CLASSES[target - 1], group=f"row {i}", shaft_hz=20.0)
-        for i, (row, target) in enumerate(zip(rows, targets, strict=True))
-    ]
+    recordings = []
+    for i, (row, target) in enumerate(zip(rows, targets, strict=True)):
+        name, label = f"row {i}", WUHAN_CLASSES[target - 1]
+        meta = {"part": _part(label), "rpm": WUHAN_RPM}
+        recordings.append(
+            Recording(row, WUHAN_FS, name=name, label=label, group=name, shaft_hz=WUHAN_RPM / 60, meta=meta)
+        )
     return assemble("wuhan", recordings, notes)
+
+
+def adi(*, rpm: Sequence[int] = ADI_RPM, loaded: bool = False, channel: Channel = "x") -> Dataset:
+    """Thirteen conditions of a rotor at 20 kHz, in g, one recording of 2 s for each nominal speed in `rpm`.
+
+    Labels are a part and its severity, such as "inner light", as in `ADI_CONDITIONS`. Channels are "x", "y" and "z".
+    `loaded` takes the runs with the extra weight on the shaft in place of those without it.
+    """
+    if not set(rpm) <= set(ADI_RPM):
+        raise InputError(f"The ADI rig's speeds are {ADI_RPM} rpm, not {tuple(rpm)}.")
+    recordings, missing = [], []
+    for condition, (part, severity) in ADI_CONDITIONS.items():
+        for speed in sorted(set(rpm)):
+            stem = f"{speed:04}_{condition}"
+            paths = [path for path in folder_of("adi").rglob(f"{stem}_*lb*") if ("_00lb" not in path.name) == loaded]
+            if not paths:
+                missing.append(stem)
+                continue
+            path = min(paths)
+            pounds = int(path.name.removeprefix(f"{stem}_").partition("lb")[0])
+            label = f"{part} {severity}" if severity else part
+            # The first row alone has three more cells: the voltage of each axis at rest.
+            offsets = read_numbers(path, sep=";", usecols=[4, 5, 6], nrows=1)
+            volts = read_numbers(path, sep=";", usecols=[1, 2, 3])
+            recording = Recording(
+                ADI_G_PER_VOLT * (volts - offsets),
+                ADI_FS,
+                ("x", "y", "z"),
+                unit="g",
+                name=path.name,
+                label=label,
+                group=f"{label}, {speed} rpm",
+                shaft_hz=speed / 60,
+                meta={"part": part, "severity": severity, "load": pounds, "rpm": speed},
+            )
+            recordings.append(recording)
+    return assemble("adi", recordings, missing_note(missing, len(missing) + len(recordings)), channel)

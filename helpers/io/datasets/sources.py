@@ -5,6 +5,10 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from helpers.errors import InputError
 from helpers.paths import data_folder
@@ -12,6 +16,8 @@ from helpers.progress import progress
 from helpers.signals.bearing import BEARINGS, Bearing
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
+
+Channel = int | str | Sequence[int | str] | None
 
 REGISTRY = Path(__file__).with_name("registry.csv")
 
@@ -64,7 +70,7 @@ SOURCES = {
         "vbl_va001",
         "Atmaja, Ihsannur, Suyanto and Arifianto (2024), doi:10.1007/s42417-023-00959-9",
         "CC BY 4.0",
-        "Every class was recorded on its own pump, and the vibration level is enough to tell three groups apart.",
+        "None of the five pumps is in two classes, and the vibration level is enough to tell three groups apart.",
         BEARINGS["NTN 6201"],
     ),
     "wuhan": Source(
@@ -81,6 +87,33 @@ SOURCES = {
         "Nectoux et al. (2012), FEMTO-ST, IEEE PHM 2012 challenge",
         "none stated",
         "Nobody recorded which part failed or when the damage began.",
+    ),
+    "adi": Source(
+        "ADI rig",
+        "adi_rig",
+        "Analog Devices, Motor Fault Sample Dataset",
+        "none stated",
+        "Each condition has one recording of 2 s at each speed, so a test at one speed shares it with training.",
+        Bearing(8, 0.2375, 1.0),  # The geometry is not stated. This one fits the fault lines in the recordings.
+        by_hand="Copy the folder Data_ADXL356C of the GitHub repository analogdevicesinc/CbM-Datasets there.",
+    ),
+    "ims": Source(
+        "IMS test 2",
+        "ims_test2",
+        "Lee, Qiu, Yu, Lin and Rexnord (2007), University of Cincinnati, NASA Prognostics Data Repository",
+        "none stated",
+        "It is a single run, and the machine has stopped in the last snapshot.",
+        Bearing(16, 0.331, 2.815, 15.17),
+        by_hand="Unpack the second test of the IMS bearing set in NASA's Prognostics Data Repository there.",
+    ),
+    "mfpt": Source(
+        "MFPT",
+        "mfpt",
+        "Bechhoefer (2013), Society for Machinery Failure Prevention Technology",
+        "CC BY-NC-SA 4.0",
+        "The faults are easy to see, and the healthy bearing was recorded at one load only.",
+        Bearing(8, 0.235, 1.245),
+        by_hand="Copy the MAT files of the GitHub repository mathworks/RollingElementBearingFaultDiagnosis-Data there.",
     ),
 }
 
@@ -104,17 +137,60 @@ def missing_note(missing: Sequence[str], total: int) -> list[str]:
     return [f"{len(missing)} of the {total} files selected are missing: {listed}."] if missing else []
 
 
-def assemble(name: str, recordings: Sequence[Recording], notes: Iterable[str] = ()) -> Dataset:
-    """The recordings with their set's credit, or an error that says how to get them."""
+def partial_note(found: int, total: int) -> list[str]:
+    """A note that counts the files of a partial set, or no note."""
+    return [f"{found:,} distinct files are here, of {total:,} in the official set."] if found < total else []
+
+
+def read_numbers(path: Path, **layout: Any) -> np.ndarray:
+    """The (columns, rows) of a text file without titles, whose `layout` is known and given as pandas takes it."""
+    try:
+        return np.ascontiguousarray(
+            pd.read_csv(path, header=None, dtype=float, encoding="latin_1", **layout).to_numpy().T
+        )
+    except (ValueError, OSError, EOFError) as error:
+        raise InputError(f"{path} is not laid out as the official files are ({error}). Fetch it again.") from error
+
+
+def assemble(
+    name: str,
+    recordings: Sequence[Recording],
+    notes: Iterable[str] = (),
+    channel: Channel = None,
+    fs: float | None = None,
+) -> Dataset:
+    """The recordings' `channel` at the rate `fs`, with their set's credit, or an error that says how to get them."""
     source = SOURCES[name]
     if not recordings:
-        fetch = f"Run helpers.io.datasets.download({name!r}) to fetch the set ({_size(official_files(name))})."
+        fetch = f"Run `python run.py data {name}` to fetch the set ({_size(official_files(name))})."
         raise MissingDataError(
             f"No {source.title} file for this selection is in {folder_of(name)}. {source.by_hand or fetch} "
             "If you have it elsewhere, set PUMP_DATA to the folder above it."
         )
+    if channel is not None:
+        recordings = [recording.pick(channel) for recording in recordings]
+    if fs is not None:
+        recordings = [recording.resample(fs) for recording in recordings]
     credit = {"citation": source.citation, "licence": source.licence, "caveat": source.caveat}
     return Dataset(tuple(recordings), source.title, False, source.bearing, notes=tuple(notes), **credit)
+
+
+def describe_download(name: str) -> str:
+    """What `download` would fetch of a set, with its size and licence, or how to get a set that it cannot fetch.
+
+    Example:
+        >>> describe_download("wuhan").startswith("Wuhan rotor cannot be downloaded for you.")
+        True
+    """
+    folder, source = folder_of(name), SOURCES[name]
+    if source.by_hand:
+        return f"{source.title} cannot be downloaded for you. It belongs in {folder}. {source.by_hand}"
+    absent = _absent_files(name)
+    return f"{source.title} (licence: {source.licence}): fetching {len(absent)} files, {_size(absent)}."
+
+
+def _absent_files(name: str) -> list[dict[str, str]]:
+    return [file for file in official_files(name) if not (folder_of(name) / file["name"]).exists()]
 
 
 def download(name: str, *, mirror: str | None = None) -> Path:
@@ -126,14 +202,12 @@ def download(name: str, *, mirror: str | None = None) -> Path:
 
     folder, source = folder_of(name), SOURCES[name]
     if source.by_hand:
-        raise InputError(f"{source.title} cannot be downloaded for you. It belongs in {folder}. {source.by_hand}")
-    files = official_files(name)
-    absent = [file for file in files if not (folder / file["name"]).exists()]
-    print(f"{source.title} (licence: {source.licence}): fetching {len(absent)} files, {_size(absent)}.", flush=True)
-    for file in progress(absent, source.title):
+        raise InputError(describe_download(name))
+    print(describe_download(name), flush=True)
+    for file in progress(_absent_files(name), source.title):
         address = f"{mirror.rstrip('/')}/{file['name']}" if mirror else file["url"]
         pooch.retrieve(address, f"sha256:{file['sha256']}", file["name"], folder)
-    for file in files:
+    for file in official_files(name):
         _unpack(folder / file["name"])
     return folder
 

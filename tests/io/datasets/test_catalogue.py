@@ -8,7 +8,7 @@ from helpers.io.datasets.catalogue import LOADERS
 
 @pytest.mark.parametrize("name", LOADERS)
 def test_an_absent_set_says_how_to_get_it(home, name):
-    with pytest.raises(MissingDataError, match=r"download\(.*[1-9][\d,]* MB|Fetch doi|Save 180data"):
+    with pytest.raises(MissingDataError, match=r"run.py data .*[1-9][\d,]* MB|(Fetch|Save|Copy|Unpack) .* there"):
         choose(name)
 
 
