@@ -17,8 +17,8 @@ from helpers.display.findings import Finding, examine, plot_finding
 from helpers.display.plots import to_png
 from helpers.display.style import STYLE
 from helpers.errors import InputError
+from helpers.io.duplicates import SampleIndex
 from helpers.io.folder import find_recordings
-from helpers.io.quality import SampleIndex
 from helpers.io.read import Channel, read
 from helpers.models.diagnoser import Diagnoser
 from helpers.progress import progress

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from helpers.errors import InputError
 from helpers.io import text
+from helpers.io.duplicates import repeats
 from helpers.io.formats import naming, reader_of
 from helpers.io.layout import find_layout
 from helpers.io.manifest import Entry, is_manifest, read_manifest
-from helpers.io.quality import flags, repeats
+from helpers.io.quality import flags
 from helpers.io.read import Channel, read
 from helpers.io.settings import known_unit
 from helpers.progress import progress

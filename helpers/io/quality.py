@@ -1,6 +1,4 @@
-"""Faults of the measurement rather than of the machine: dead, clipped, too short and repeated recordings."""
-
-from collections.abc import Iterable, Iterator
+"""Faults of the measurement rather than of the machine: dead, clipped and too short recordings."""
 
 import numpy as np
 
@@ -53,59 +51,3 @@ def _clipped(x: np.ndarray, low: float, high: float) -> float:
             inside = counts[:4].max(initial=0) / len(gaps)
             total += count if count / len(x) > 4 * inside and len(levels) > 4 else 0
     return total / len(x)
-
-
-class SampleIndex:
-    """Finds the recordings that hold the same samples as another: copies, rounded exports and overlapping cuts.
-
-    The highest sample of a stretch is the same one wherever a copy was cut, so the pattern that follows such peaks is
-    looked up in a table, in time linear in the recording asked about. A hit counts only if the whole overlap agrees.
-    """
-
-    def __init__(self, recordings: Iterable[Recording] = ()) -> None:
-        self._seen: dict[tuple[str, bytes], tuple[int, np.ndarray, int]] = {}
-        self._count = 0
-        for recording in recordings:
-            self.add(recording)
-
-    def add(self, recording: Recording) -> None:
-        for key, x, peak in _landmarks(recording):
-            self._seen.setdefault(key, (self._count, x, peak))
-        self._count += 1
-
-    def matches(self, recording: Recording) -> list[int]:
-        """Positions, in order of adding, of those that share samples with `recording`. Of exact copies, the first."""
-        found, tried = set(), set()
-        for key, x, peak in _landmarks(recording):
-            if key in self._seen:
-                i, other, at = self._seen[key]
-                if i not in found and (attempt := (id(other), at - peak)) not in tried:
-                    tried.add(attempt)
-                    found |= {i} if _same(x[max(peak - at, 0) :], other[max(at - peak, 0) :]) else set()
-        return sorted(found)
-
-
-def repeats(recordings: Iterable[Recording]) -> Iterator[tuple[int, int]]:
-    """Pairs of positions, the earlier first, of recordings that share samples."""
-    index = SampleIndex()
-    for i, recording in enumerate(recordings):
-        yield from ((earlier, i) for earlier in index.matches(recording))
-        index.add(recording)
-
-
-def _landmarks(recording: Recording) -> Iterator[tuple[tuple[str, bytes], np.ndarray, int]]:
-    """For each stretch of each channel: a key that rounding rarely changes, the channel, and the peak's position."""
-    for x in recording.samples:
-        length = min(1024, len(x))
-        peaks = x[: len(x) // length * length].reshape(-1, length).argmax(1) + length * np.arange(len(x) // length)
-        patterns = x[np.minimum(peaks[:, None] + np.arange(0, 96, 4), len(x) - 1)]
-        orders = patterns.argsort(1, "stable").astype(np.uint8)
-        for peak, height, order in zip(peaks.tolist(), patterns[:, 0].tolist(), orders, strict=True):
-            yield (f"{height:.2e}", order.tobytes()), x, peak
-
-
-def _same(a: np.ndarray, b: np.ndarray) -> bool:
-    n = min(len(a), len(b))
-    tolerance = 1e-3 * np.ptp(a[:4096])
-    blocks = (slice(start, min(start + 4096, n)) for start in range(0, n, 4096))
-    return n >= 64 and tolerance > 0 and all(abs(a[block] - b[block]).max() <= tolerance for block in blocks)
