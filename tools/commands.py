@@ -12,7 +12,7 @@ from typing import Any
 from papermill import PapermillExecutionError
 
 from helpers.errors import InputError
-from tools import notebooks
+from tools import lab, notebooks
 from tools.notebooks import NOTEBOOKS, ROOT
 
 
@@ -61,7 +61,7 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         return test(arguments[1:])
     if arguments[:1] == ["lab"]:
-        return subprocess.call([sys.executable, "-m", "jupyterlab", *arguments[1:]], cwd=ROOT / "notebooks")
+        return subprocess.call([*lab.command(), *arguments[1:]], cwd=ROOT / "notebooks", env=lab.environment())
     parser = argparse.ArgumentParser("python run.py", add_help=False)
     parser.add_argument("command", nargs="?", choices=["test", "lab", "refresh"])
     parser.add_argument("names", nargs="*", metavar="NOTEBOOK")

@@ -8,7 +8,8 @@ from pathlib import Path
 # The project's folder or wheel, as a path or an address. A checkout is found unaided.
 package_source = os.environ.get("HELPERS_SOURCE", "")
 
-if importlib.util.find_spec("helpers") is None:
+package_spec = importlib.util.find_spec("helpers")
+if package_spec is None or package_spec.origin is None:
     for parent in (Path.cwd(), *Path.cwd().parents):
         if (parent / "helpers" / "display" / "notebook.py").is_file():
             package_source = package_source or str(parent)

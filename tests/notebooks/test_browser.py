@@ -1,65 +1,78 @@
-"""Moves a slider in real JupyterLab."""
+"""What a reader does in real JupyterLab."""
 
 import json
-import os
-import secrets
-import shutil
-import subprocess
-import sys
-import time
 
-import pytest
+from playwright.sync_api import expect
 
-from tools.notebooks import ROOT
+from tests.notebooks.conftest import PATIENCE_MS
 
-BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-OFFLINE = ["--disable-background-networking", "--disable-quic", "--disable-component-update", "--disable-sync"]
-NOTEBOOK = "02_vmd.ipynb"
+expect.set_options(timeout=PATIENCE_MS / 4)
 
 
-@pytest.fixture
-def lab(tmp_path):
-    """The address of a notebook in a JupyterLab of our own, on loopback."""
-    shutil.copy(ROOT / "notebooks" / NOTEBOOK, tmp_path)
-    settings = tmp_path / "settings" / "@jupyterlab" / "notebook-extension"
-    settings.mkdir(parents=True)
-    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
-    token = secrets.token_hex()
-    folders = {"JUPYTER_RUNTIME_DIR": "run", "JUPYTERLAB_SETTINGS_DIR": "settings", "JUPYTERLAB_WORKSPACES_DIR": "work"}
-    environment = {name: str(tmp_path / folder) for name, folder in folders.items()}
-    environment |= {"JUPYTER_TOKEN": token, "PUMP_DATA": str(tmp_path)}
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
-    options += ["--LabApp.news_url=", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    options += ["--LabApp.extension_manager=readonly"]
-    server = subprocess.Popen(
-        [sys.executable, "-m", "jupyterlab", *options], cwd=tmp_path, env=os.environ | environment
+def test_a_slider_redraws_and_its_picture_survives_reopening(jupyterlab, small_notebook):
+    path = small_notebook("explore(draw, k=([1, 2, 3, 40], 2))")
+    page = jupyterlab.page
+    jupyterlab.open(path.name)
+    jupyterlab.do("notebook:run-all-cells")
+    picture, box = page.locator(".jp-RenderedImage img"), page.locator(".widget-text input")
+
+    first = picture.get_attribute("src")
+    page.locator(".noUi-handle").drag_to(box)
+    expect(box).to_have_value("40")
+    expect(picture).not_to_have_attribute("src", first)
+
+    dragged = picture.get_attribute("src")
+    box.fill("3")
+    box.press("Enter")
+    expect(picture).not_to_have_attribute("src", dragged)
+    typed = picture.get_attribute("src")
+    assert typed != first
+
+    jupyterlab.do("docmanager:save")
+    jupyterlab.shut_down()
+    jupyterlab.open(path.name)
+    expect(page.get_by_text("Run the notebook to change k.")).to_be_visible()
+    assert picture.get_attribute("src").strip() == typed.strip()
+    expect(page.get_by_text("Error displaying widget")).to_have_count(0)
+
+    # Any other JupyterLab saves the widget too. Its picture must still show, and its error must not.
+    saved = json.loads(path.read_text("utf-8"))
+    dead_widget = {"version_major": 2, "version_minor": 0, "model_id": "gone"}
+    saved["cells"][-1]["outputs"][0]["data"]["application/vnd.jupyter.widget-view+json"] = dead_widget
+    jupyterlab.shut_down()
+    path.write_text(json.dumps(saved), "utf-8")
+    jupyterlab.trust(path)
+    jupyterlab.open(path.name)
+    expect(page.get_by_text("Error displaying widget")).to_have_count(1)
+    expect(page.get_by_text("Error displaying widget")).to_be_hidden()
+    expect(picture).to_be_visible()
+
+
+def test_links_lead_from_a_notebook_to_rendered_docs_and_back(jupyterlab):
+    page = jupyterlab.page
+    jupyterlab.open("01_signals.ipynb")
+    page.locator(".jp-Notebook a[href*='symbols.md']").first.click()
+    symbols = page.locator(".jp-MarkdownViewer")
+    expect(symbols.get_by_role("heading", name="Symbols and terms")).to_be_visible()
+    symbols.locator("a[href*='02_vmd']").first.click()
+    expect(page.get_by_role("heading", name="Variational mode decomposition")).to_be_visible()
+
+    # The file browser opens a file in this way.
+    page.evaluate("() => { window.jupyterapp.commands.execute('docmanager:open', {path: 'docs/development.md'}) }")
+    expect(page.locator(".jp-MarkdownViewer")).to_have_count(2)
+    expect(page.locator(".jp-FileEditor")).to_have_count(0)
+
+
+def test_kernels_know_the_callers_folder_and_show_bad_input_in_one_line(jupyterlab, small_notebook):
+    path = small_notebook(
+        "import time\nfrom helpers.progress import progress\n"
+        "os.environ.pop('HELPERS_PROGRESS', None)\nfor _ in progress(range(3), 'Waiting'): time.sleep(1)",
+        "print('Called from', os.environ['HELPERS_CALLER_FOLDER'])",
+        "begin('slow')",
     )
-    try:
-        for _ in range(600):
-            time.sleep(0.2)
-            if found := [path.read_text() for path in tmp_path.glob("run/jpserver-*.json") if path.stat().st_size]:
-                break
-        yield f"http://127.0.0.1:{json.loads(found[0])['port']}/lab/tree/{NOTEBOOK}?token={token}"
-    finally:
-        server.terminate()
-        server.wait(60)
-
-
-@pytest.mark.skipif(BROWSER is None, reason="no Chromium or Chrome on the PATH")
-def test_moving_a_slider_redraws_its_figure(lab, tmp_path):
-    from playwright.sync_api import expect, sync_playwright
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=BROWSER, args=OFFLINE).new_page()
-        page.set_default_timeout(240_000)
-        page.goto(lab)
-        page.wait_for_function("window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'")
-        page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
-        widget = page.locator(".widget-vbox").first
-        picture, handle = widget.locator("img"), widget.locator(".noUi-handle").first
-        handle.scroll_into_view_if_needed()
-        address, before = picture.get_attribute("src"), picture.screenshot()
-        handle.drag_to(widget.locator(".widget-readout").first)
-        expect(picture).not_to_have_attribute("src", address, timeout=120_000)
-        assert picture.screenshot(path=tmp_path / "moved.png") != before
-        expect(widget.get_by_text("not for these values")).to_have_count(0)
+    page = jupyterlab.page
+    jupyterlab.open(path.name)
+    jupyterlab.do("notebook:run-all-cells")
+    expect(page.get_by_text(f"Called from {jupyterlab.root}")).to_be_visible()
+    pink = page.locator("[data-mime-type='application/vnd.jupyter.stderr']")
+    expect(pink).to_have_text(["InputError: profile must be one of ('quick', 'standard', 'paper'), not 'slow'."])

@@ -2,14 +2,21 @@
 
 import copy
 
+import nbformat
 import pytest
 from nbclient.exceptions import CellTimeoutError
 from papermill import PapermillExecutionError
 
-from tests.notebooks.checks import check_committed, check_numbers
-from tools.notebooks import execute, read, refresh, run_quick
+from tests.notebooks.checks import check_answers, check_chapter, check_committed, check_numbers
+from tools.notebooks import execute, marks, read, refresh, run_quick, tidy
 
 SLIDER = "explore(draw, k=([1, 2, 3], 2))"
+STARTER = "def double(x):\n    raise NotImplementedError"
+CHECK = "with checking():\n    assert double(3) == 6"
+
+
+def answer(expression):
+    return f"<details>\n\n```python\ndef double(x):\n    return {expression}\n```\n\n</details>"
 
 
 @pytest.mark.parametrize("control", ["([1, 0, 2], 0)", "([0, 1, 2], 1)", "([2, 1, 0], 1)"])
@@ -25,7 +32,9 @@ def test_misspelt_parameter_fails(small_notebook, tmp_path):
 
 def test_endless_cell_fails(small_notebook, tmp_path):
     path = small_notebook()
-    path.write_text(path.read_text().replace('"real = True"', '"import time; time.sleep(600)"'))
+    notebook = read(path)
+    notebook.cells[-1].source = "import time; time.sleep(600)"
+    nbformat.write(notebook, path)
     with pytest.raises(CellTimeoutError):
         run_quick(path, tmp_path, timeout=1)
 
@@ -38,16 +47,66 @@ def test_moved_missing_or_undefined_key_number_fails(small_notebook, tmp_path):
             check_numbers(notebook, wrong)
 
 
+def test_a_right_answer_passes_and_starter_code_stops_nothing(small_notebook, tmp_path):
+    notebook = run_quick(small_notebook(STARTER, CHECK, answer("2 * x")), tmp_path)
+    assert marks(notebook, "solved") == [False, True]
+    check_answers(notebook)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([STARTER, CHECK, answer("x**2")], "answer fails"),
+        (["double = lambda x: 6", CHECK, answer("2 * x")], "starter code passes"),
+        ([STARTER, CHECK], "not followed by a folded answer"),
+    ],
+)
+def test_a_wrong_answer_or_an_idle_check_fails(small_notebook, tmp_path, cells, message):
+    with pytest.raises(AssertionError, match=message):
+        check_answers(run_quick(small_notebook(*cells), tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["from helpers.display.plots import panels"], "import only from helpers"),
+        ([f"x = '{'long ' * 17}'"], "too long"),
+        (["<br>\n\n## The penalty $\\alpha$"], "TeX in a heading"),
+        (["ax.imshow(x, cmap='Blues')"], "default colour scale"),
+        (["keep(a=1)", "x = 1"], "keep belongs in a last cell"),
+    ],
+)
+def test_a_broken_convention_fails(small_notebook, cells, message):
+    with pytest.raises(AssertionError, match=message):
+        check_committed(read(small_notebook(*cells)))
+
+
+def test_a_parameter_needs_its_comment(small_notebook):
+    notebook = read(small_notebook())
+    notebook.cells[1].source += "\nsecret = 1"
+    with pytest.raises(AssertionError, match="no comment that explains it: secret"):
+        check_committed(tidy(notebook))
+
+
+def test_a_chapter_needs_a_slider_and_an_exercise(small_notebook):
+    exercise = [STARTER, CHECK, answer("2 * x")]
+    check_chapter(read(small_notebook(SLIDER, *exercise)))
+    for cells, message in [(exercise, "no sliders"), ([SLIDER], "no exercise")]:
+        with pytest.raises(AssertionError, match=message):
+            check_chapter(read(small_notebook(*cells)))
+
+
 def test_refreshed_notebook_passes_until_its_code_or_pictures_change(small_notebook):
-    path = small_notebook(SLIDER)
+    path = small_notebook(SLIDER, "keep(a=1.0)")
     refresh(path, {"real": False})
     notebook = read(path)
     check_committed(notebook)
+    assert notebook.cells[-1].metadata == {"tags": ["remove-cell"], "jupyter": {"source_hidden": True}}
     edited, blank = copy.deepcopy(notebook), copy.deepcopy(notebook)
-    edited.cells[-1].source = SLIDER.replace("3", "4")
+    edited.cells[-2].source = SLIDER.replace("3", "4")
     with pytest.raises(AssertionError, match="stale"):
         check_committed(edited)
-    del blank.cells[-1].outputs[0].data["image/png"]
+    del blank.cells[-2].outputs[-1].data["image/png"]
     with pytest.raises(AssertionError, match="no picture"):
         check_committed(blank)
 
