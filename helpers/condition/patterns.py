@@ -8,6 +8,7 @@ import numpy as np
 
 from helpers.condition.lines import MAINS, REVOLUTIONS, Lines
 from helpers.signals.bearing import Bearing
+from helpers.signals.machine import SPEED_ERROR
 
 THRESHOLD = 28.0
 """The score that names a fault. It was set on noise and on simulated machines with sound bearings."""
@@ -17,9 +18,6 @@ CLEAR = 5.0
 
 CLEAR_IN_A_BAND = 2 * CLEAR
 """The same in a chosen band, where real, sound bearings show lines about twice as high."""
-
-SPEED_ERROR = 0.03
-"""How far the speed given may be from the true one."""
 
 SLIP = 0.02
 """How far an impact rate may be from what the true speed and the geometry predict."""

@@ -4,6 +4,7 @@ from .bearing import Bearing as Bearing
 from .bearing import as_bearing as as_bearing
 from .dataset import Dataset as Dataset
 from .dataset import Windows as Windows
+from .machine import SPEED_ERROR as SPEED_ERROR
 from .machine import Machine as Machine
 from .noise import NOISES as NOISES
 from .noise import add_noise as add_noise

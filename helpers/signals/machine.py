@@ -6,8 +6,14 @@ from numbers import Real
 from typing import Any
 
 from helpers.errors import InputError, require_count, require_positive
-from helpers.signals.bearing import Bearing, as_bearing
+from helpers.signals.bearing import Bearing, as_bearing, split_bearings
 from helpers.signals.zones import Zones, as_zones
+
+SPEED_ERROR = 0.03
+"""The share by which a stated speed, or the speed of another day at the same duty, may differ from the true one."""
+
+USUAL_MAINS_HZ = (50.0, 60.0)
+"""The supply frequencies to consider where a machine's own is not given."""
 
 
 @dataclass(frozen=True, init=False)
@@ -69,6 +75,8 @@ class Machine:
 
 def as_bearings(given: Any) -> tuple[Bearing, ...]:
     """No bearing, one or several, as a tuple. A list of plain numbers is the geometry of one bearing."""
+    if isinstance(given, str):
+        given = split_bearings(given)
     is_list_of_bearings = isinstance(given, list | tuple) and not any(isinstance(item, Real) for item in given)
     bearings = map(as_bearing, given if is_list_of_bearings else [given])
     return tuple(bearing for bearing in bearings if bearing is not None)
