@@ -26,7 +26,7 @@ class Bearing:
         pitch_diameter: The diameter of the circle through their centres, in the same unit.
         contact_angle: In degrees. It is 0 for a deep-groove or a cylindrical roller bearing.
         name: What reports call the bearing.
-        published: The orders of the inner race, outer race, ball and cage, where they replace those of the geometry.
+        published: Each fault's order, where a maker's table replaces the geometry.
 
     Example:
         >>> round(Bearing(9, 7.94, 39.04).orders["outer"], 3)
@@ -38,7 +38,7 @@ class Bearing:
     pitch_diameter: float
     contact_angle: float = 0.0
     name: str = field(default="", compare=False, repr=False)
-    published: tuple[float, ...] = field(default=(), repr=False)
+    published: dict[str, float] | None = field(default=None, hash=False, repr=False)
 
     def __post_init__(self) -> None:
         if not (self.n_balls >= 3 and float(self.n_balls).is_integer()):
@@ -50,7 +50,6 @@ class Bearing:
             raise InputError("The ball diameter must be positive and less than the pitch diameter, in the same unit.")
         if not 0 <= self.contact_angle <= 90:
             raise InputError(f"contact_angle is in degrees, from 0 to 90, not {self.contact_angle}.")
-        object.__setattr__(self, "published", tuple(self.published))  # A saved model brings it back as a list.
 
     @classmethod
     def from_orders(
@@ -83,13 +82,14 @@ class Bearing:
         require_positive(ball=ball, cage=cage)
         # A contact angle lowers the ball's order by its cosine, but the plain spin is half the order or less.
         is_plain_spin = ball < 0.55 * expected["ball"]
-        return cls(n_balls, ratio, 1.0, 0.0, name, (inner, outer, 2 * ball if is_plain_spin else ball, cage))
+        published = {"inner": inner, "outer": outer, "ball": 2 * ball if is_plain_spin else ball, "cage": cage}
+        return cls(n_balls, ratio, 1.0, name=name, published=published)
 
     @property
     def orders(self) -> dict[str, float]:
         """Impacts per shaft revolution for each fault. A damaged ball strikes both races, so twice per spin."""
         if self.published:
-            return dict(zip(PARTS, self.published, strict=True))
+            return dict(self.published)
         ratio = self.ball_diameter / self.pitch_diameter * math.cos(math.radians(self.contact_angle))
         return {
             "inner": self.n_balls / 2 * (1 + ratio),
