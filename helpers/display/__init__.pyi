@@ -1,3 +1,8 @@
+from .classifiers import draw_confusion as draw_confusion
+from .classifiers import plot_confusion as plot_confusion
+from .classifiers import plot_embedding as plot_embedding
+from .classifiers import plot_flow as plot_flow
+from .classifiers import plot_learning as plot_learning
 from .evidence import plot_evidence as plot_evidence
 from .findings import plot_finding as plot_finding
 from .images import plot_gallery as plot_gallery
@@ -11,14 +16,9 @@ from .notebook import keep as keep
 from .notebook import save_figure as save_figure
 from .notebook import say as say
 from .notebook import sized as sized
-from .plots import draw_confusion as draw_confusion
 from .plots import mark_lines as mark_lines
 from .plots import panels as panels
-from .plots import plot_confusion as plot_confusion
-from .plots import plot_embedding as plot_embedding
-from .plots import plot_flow as plot_flow
 from .plots import plot_image as plot_image
-from .plots import plot_learning as plot_learning
 from .plots import plot_modes as plot_modes
 from .plots import plot_spectrum as plot_spectrum
 from .plots import plot_waveform as plot_waveform
