@@ -16,5 +16,6 @@ from .signals.dataset import Dataset as Dataset
 from .signals.machine import Machine as Machine
 from .signals.recording import Recording as Recording
 from .signals.simulate import simulate as simulate
+from .study.comparing import compare as compare
 
 __version__: str

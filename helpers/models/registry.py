@@ -119,3 +119,13 @@ def _vmd_cnn_lstm(profile: str = "standard", random_state: int = 0) -> BaseEstim
 @register("spectrum-lda", version=1)
 def _spectrum_lda() -> BaseEstimator:
     return baselines.spectrum_lda()
+
+
+@register("order-trees", version=1)
+def _order_trees(fs: float, random_state: int = 0) -> BaseEstimator:
+    return baselines.OrderTrees(fs, random_state=random_state)
+
+
+@register("level", version=1)
+def _level(random_state: int = 0) -> BaseEstimator:
+    return baselines.level_only(random_state)

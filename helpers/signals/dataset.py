@@ -18,19 +18,29 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Windows(Result):
-    """`x` is (count, n), or (count, channels, n) for several channels. The rest hold one entry per window."""
+    """Windows that were cut from a dataset. All but `x` hold one entry for each window.
+
+    Attributes:
+        x: The samples, (count, n), or (count, channels, n) for several channels.
+        labels: The class of each window.
+        groups: Its run or machine.
+        shaft_hz: Its speed in Hz, if every recording states one.
+        recordings: The position in the dataset of the recording that it was cut from.
+    """
 
     x: np.ndarray
     labels: np.ndarray
     groups: np.ndarray
     shaft_hz: np.ndarray | None = None
+    recordings: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.x)
 
     def __getitem__(self, rows: Any) -> "Windows":
         speeds = None if self.shaft_hz is None else self.shaft_hz[rows]
-        return Windows(self.x[rows], self.labels[rows], self.groups[rows], speeds)
+        recordings = None if self.recordings is None else self.recordings[rows]
+        return Windows(self.x[rows], self.labels[rows], self.groups[rows], speeds, recordings)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,6 +111,13 @@ class Dataset(Result):
         """Each recording's group. One that has none is a group of its own."""
         return [f"recording {i}" if r.group is None else r.group for i, r in enumerate(self)]
 
+    def grouped(self) -> "Dataset":
+        """The same recordings, with a group of its own for each that has none."""
+        named = (
+            replace(r, group=group) if r.group is None else r for r, group in zip(self, self._groups(), strict=True)
+        )
+        return replace(self, recordings=tuple(named))
+
     def split(
         self, shares: Sequence[float] = (0.7, 0.15, 0.15), by: str = "auto", seed: int = 0
     ) -> tuple["Dataset", ...]:
@@ -154,6 +171,7 @@ class Dataset(Result):
             labels[kept],
             np.array(self._groups())[owner],
             None if None in speeds else np.array(speeds)[owner],
+            owner,
         )
 
 

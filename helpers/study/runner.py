@@ -1,10 +1,11 @@
-"""Running the cells of a grid, here or on a Dask cluster. The package's docstring shows the usage."""
+"""Running the cells of a grid, here or on a Dask cluster, and reusing those that are stored."""
 
 import json
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import PackageNotFoundError, version
@@ -16,9 +17,9 @@ import joblib
 import pandas as pd
 
 from helpers.errors import InputError
-from helpers.paths import project_folder
 from helpers.progress import progress
 from helpers.signals.dataset import Dataset
+from helpers.study.recipes import recipe_and_inputs
 from helpers.study.store import FORMAT, RECORD, add_cell, digest, fingerprint, read_cells, table_path, to_json
 
 Row = dict[str, Any]
@@ -28,18 +29,65 @@ Stored = dict[str, str]
 LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch", "aeon")
 
 
+@dataclass(frozen=True)
+class Plan:
+    """A cell before it runs.
+
+    Attributes:
+        row: Its place in the grid.
+        settings: With `row`, what tells it from the table's other cells.
+        version: Any JSON value. A stored cell of another version is outdated.
+        dataset: Any name that the cells of one dataset share.
+        source: The caption of that dataset.
+        fingerprint: Its hash.
+        code: A digest of the cell's function, where `version` does not cover that.
+        inputs: A digest of the arrays and recordings that the function refers to.
+    """
+
+    row: Row
+    settings: Mapping[str, Any]
+    version: Any
+    dataset: str | None
+    source: str
+    fingerprint: str
+    code: str = ""
+    inputs: str = ""
+
+    @property
+    def cell_id(self) -> str:
+        return digest([self.row, dict(self.settings)])
+
+    @property
+    def columns(self) -> Stored:
+        """The plan as the table holds it."""
+        row = {column: value if isinstance(value, str) else to_json(value) for column, value in self.row.items()}
+        return row | {
+            "data_source": self.source,
+            "data_fingerprint": self.fingerprint,
+            "method_version": to_json(self.version),
+            "settings": to_json(dict(self.settings)),
+            "cell_code": self.code,
+            "cell_inputs": self.inputs,
+            "cell_id": self.cell_id,
+            "format": FORMAT,
+        }
+
+    def accepts(self, cell: Stored) -> bool:
+        """Whether a stored cell of this `cell_id` is up to date. Its code counts if the table recorded that."""
+        same_code = cell.get("cell_code", self.code) == self.code
+        same_inputs = not self.inputs or cell.get("cell_inputs", self.inputs) == self.inputs
+        return cell["method_version"] == to_json(self.version) and same_code and same_inputs
+
+
 def grid(**axes: Iterable[Any] | str) -> list[Row]:
-    """Every combination of the axes, the last varying fastest. A single string is an axis of one value."""
+    """Every combination of the axes, the last varying fastest. A single string is an axis of one value.
+
+    Example:
+        >>> grid(method="lda", seed=range(2))
+        [{'method': 'lda', 'seed': 0}, {'method': 'lda', 'seed': 1}]
+    """
     values = [[axis] if isinstance(axis, str) else axis for axis in axes.values()]
     return [dict(zip(axes, row, strict=True)) for row in product(*values)]
-
-
-def shared_cache() -> joblib.Memory:
-    """A disk cache for decompositions that several cells need. Editing the code behind them starts a new one."""
-    package = Path(__file__).parents[1]
-    parts = ("optimize/*.py", "decompose/*.py", "images/*.py", "models/stages.py")
-    sources = [path.read_text(encoding="utf-8") for part in parts for path in sorted(package.glob(part))]
-    return joblib.Memory(project_folder() / ".cache" / digest(sources), verbose=0)
 
 
 def run_study(
@@ -55,75 +103,96 @@ def run_study(
     n_jobs: int = 1,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
-    """One row per cell, in the grid's order: the grid's columns, the results, `data_source` and `cell_seconds` (CPU).
+    """Run any function over a grid, and keep its results. To compare classifiers, `compare` is shorter.
 
-    `versions` maps each row's "method" to any JSON value, or is one value for all rows. With `recompute`, cells that
-    are not stored for these settings, this data and this version are computed, and each is stored as it finishes.
-    Without it nothing is computed: cells from other data stand in where there are more of those, and cells with other
-    settings or another version are left out and counted in ``attrs["missing"]``. ``store=False`` computes every cell
-    and touches no file. `scheduler` is the address of a Dask scheduler, which then replaces the `n_jobs` processes.
+    Args:
+        name: The table is ``data/results/<name>.csv``.
+        cell: Maps a row of the grid to ``{column: JSON value}``. Editing it, or a value that it reads, outdates its
+            stored cells.
+        grid: The rows, such as `grid` makes. Join several with ``+``.
+        settings: What all cells share. Cells of other settings stay in the table beside these.
+        data: The recordings that the cells use, or several sets by name, picked by each row's "dataset".
+        versions: Any JSON value, or one for each row's "method". Changing it outdates the stored cells.
+        recompute: Compute what is missing or outdated for this data, and store each cell as it finishes. Without
+            it, nothing is computed, and cells of other data stand in where there are more of those.
+        store: With False, every cell is computed and no file is touched.
+        n_jobs: The number of local processes.
+        scheduler: The address of a Dask scheduler, which replaces those processes.
+
+    Returns:
+        A row for each cell, in the grid's order: the grid's columns, the results, `data_source`, and `cell_seconds`
+        of processor time. ``attrs["missing"]`` counts the cells that were left out as missing or outdated.
     """
-    path, rows = table_path(name), list(grid)
-    sets = {key: (own.source, fingerprint(own)) for key, own in _named(data).items()}
-    roles = [None if isinstance(data, Dataset) else row.get("dataset") for row in rows]
-    if unknown := set(roles) - set(sets):
-        raise InputError(f"The grid's datasets {unknown} are not in `data`, which has {list(sets)}.")
-    plans = [_plan(row, settings, versions, *sets[role]) for row, role in zip(rows, roles, strict=True)]
-    if not rows or len({plan["cell_id"] for plan in plans}) < len(rows):
+    sets: Mapping[Any, Dataset] = {None: data} if isinstance(data, Dataset) else data
+    hashes = {key: fingerprint(own) for key, own in sets.items()}
+    code, inputs = recipe_and_inputs(cell) if store else ("", "")
+    plans = []
+    for row in grid:
+        key = None if isinstance(data, Dataset) else row.get("dataset")
+        if key not in sets:
+            raise InputError(f"The grid's dataset {key!r} is not in `data`, which has {list(sets)}.")
+        if isinstance(versions, Mapping) and row.get("method") not in versions:
+            raise InputError(f"The method {row.get('method')!r} has no version. Add it to `versions`.")
+        own_version = versions[row["method"]] if isinstance(versions, Mapping) else versions
+        plans.append(Plan(row, settings, own_version, key, sets[key].source, hashes[key], code, inputs))
+    path = table_path(name, writing=recompute) if store else None
+    return run_plans(cell, plans, path, recompute=recompute, stand_ins=True, n_jobs=n_jobs, scheduler=scheduler)
+
+
+def run_plans(
+    cell: Cell,
+    plans: list[Plan],
+    path: Path | None,
+    *,
+    recompute: bool,
+    stand_ins: bool,
+    n_jobs: int,
+    scheduler: str | None,
+) -> pd.DataFrame:
+    """The table of `plans`, from the file `path` and from `cell`. See `run_study`."""
+    if not plans or len({plan.cell_id for plan in plans}) < len(plans):
         raise InputError("The grid is empty or holds a row twice. List each cell once.")
+    stored = {_key(old): old for old in ([] if path is None else read_cells(path))}
 
-    stored = {_key(old): old for old in (read_cells(path) if store else [])}
-    if recompute or not store:
-        todo = [(row, plan) for row, plan in zip(rows, plans, strict=True) if _key(plan) not in stored]
-        for done in progress(_compute(cell, todo, n_jobs, scheduler), name, len(todo)):
+    def look_up(plan: Plan) -> Stored | None:
+        old = stored.get((plan.cell_id, plan.fingerprint))
+        return old if old is not None and plan.accepts(old) else None
+
+    if recompute or path is None:
+        todo = [plan for plan in plans if look_up(plan) is None]
+        for done in progress(_compute(cell, todo, n_jobs, scheduler), "Cells", len(todo)):
             stored[_key(done)] = done
-            if store:
+            if path is not None:
                 add_cell(path, done)
-    else:
-        plans = _stand_ins(plans, roles, stored.values())
+    elif stand_ins:
+        plans = _on_best_data(plans, {data for _, data in stored}, look_up)
 
-    found = [_decode(row, stored[_key(plan)]) for row, plan in zip(rows, plans, strict=True) if _key(plan) in stored]
+    found = [_decode(plan.row, old) for plan in plans if (old := look_up(plan)) is not None]
     if not found:
-        raise InputError(f"{path.name} holds no result for these settings and versions. Run with recompute=True.")
+        raise InputError(f"{path} holds no up-to-date result of this study. Run with recompute=True.")
     table = pd.DataFrame(found)
-    table.attrs["missing"] = len(rows) - len(found)
+    table.attrs["missing"] = len(plans) - len(found)
     return table
 
 
-def _named(data: Dataset | Mapping[str, Dataset]) -> Mapping[Any, Dataset]:
-    return {None: data} if isinstance(data, Dataset) else data
+def _key(cell: Stored) -> tuple[str, str]:
+    return cell["cell_id"], cell["data_fingerprint"]
 
 
-def _key(cell: Stored) -> tuple[str, str, str]:
-    return cell["cell_id"], cell["method_version"], cell["data_fingerprint"]
-
-
-def _plan(row: Row, settings: Mapping[str, Any], versions: Any, source: str, data_hash: str) -> Stored:
-    """What is known of a cell before it runs, as it will be stored."""
-    if isinstance(versions, Mapping) and row.get("method") not in versions:
-        raise InputError(f"The method {row.get('method')!r} has no version. Add it to `versions`.")
-    return {column: value if isinstance(value, str) else to_json(value) for column, value in row.items()} | {
-        "data_source": source,
-        "data_fingerprint": data_hash,
-        "method_version": to_json(versions[row["method"]] if isinstance(versions, Mapping) else versions),
-        "settings": to_json(dict(settings)),
-        "cell_id": digest([row, dict(settings)]),
-        "format": FORMAT,
-    }
-
-
-def _stand_ins(plans: list[Stored], roles: list[Any], stored: Iterable[Stored]) -> list[Stored]:
+def _on_best_data(plans: list[Plan], fingerprints: set[str], look_up: Callable[[Plan], Stored | None]) -> list[Plan]:
     """Point each dataset's cells at the one fingerprint that has most of them. Ties go to the data at hand."""
-    role_of = {_key(plan)[:2]: role for plan, role in zip(plans, roles, strict=True)}
-    counts = {role: Counter({plan["data_fingerprint"]: 0}) for plan, role in zip(plans, roles, strict=True)}
-    for old in stored:
-        if _key(old)[:2] in role_of:
-            counts[role_of[_key(old)[:2]]][old["data_fingerprint"]] += 1
-    best = {role: count.most_common(1)[0][0] for role, count in counts.items()}
-    return [plan | {"data_fingerprint": best[role]} for plan, role in zip(plans, roles, strict=True)]
+
+    def moved(plan: Plan, other: str) -> Plan:
+        return plan if other == plan.fingerprint else replace(plan, fingerprint=other, inputs="")
+
+    counts = {plan.dataset: Counter({plan.fingerprint: 0}) for plan in plans}
+    for plan in plans:
+        counts[plan.dataset].update(other for other in sorted(fingerprints) if look_up(moved(plan, other)))
+    best = {dataset: count.most_common(1)[0][0] for dataset, count in counts.items()}
+    return [moved(plan, best[plan.dataset]) for plan in plans]
 
 
-def _compute(cell: Cell, todo: list[tuple[Row, Stored]], n_jobs: int, scheduler: str | None) -> Iterator[Stored]:
+def _compute(cell: Cell, todo: list[Plan], n_jobs: int, scheduler: str | None) -> Iterator[Stored]:
     """Finished cells, in the order in which they finish."""
     with ExitStack() as stack:
         if scheduler and todo:
@@ -134,20 +203,20 @@ def _compute(cell: Cell, todo: list[tuple[Row, Stored]], n_jobs: int, scheduler:
             n_jobs = -1
         # The cell travels inside the function. As an argument, Dask would keep it on one worker, which may die.
         run = joblib.delayed(partial(_run_cell, cell))
-        yield from joblib.Parallel(n_jobs, batch_size=1, return_as="generator_unordered")(run(*job) for job in todo)
+        yield from joblib.Parallel(n_jobs, batch_size=1, return_as="generator_unordered")(run(plan) for plan in todo)
 
 
-def _run_cell(cell: Cell, row: Row, plan: Stored) -> Stored:
+def _run_cell(cell: Cell, plan: Plan) -> Stored:
     start = time.process_time()
-    results = cell(dict(row))
-    if taken := ({*row, *RECORD} & set(results)) | (set(row) & set(RECORD)):
-        raise InputError(f"The columns {sorted(taken)} are taken by the grid or by the study's record. Rename them.")
+    results = cell(dict(plan.row))
+    if taken := [column for column, count in Counter([*plan.row, *results, *RECORD]).items() if count > 1]:
+        raise InputError(f"The columns {taken} are taken by the grid or by the study's record. Rename them.")
     record = {
         "cell_seconds": f"{time.process_time() - start:.3f}",
         "computed_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "libraries": " ".join(filter(None, map(_library, LIBRARIES))),
     }
-    return plan | {column: to_json(value) for column, value in results.items()} | record
+    return plan.columns | {column: to_json(value) for column, value in results.items()} | record
 
 
 @cache

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,13 @@ from filelock import FileLock
 
 from helpers.atomic import replacing
 from helpers.errors import InputError
-from helpers.paths import project_folder
+from helpers.paths import project_folder, results_folder
 from helpers.signals.dataset import Dataset
 
 FORMAT = "1"
 RECORD = (
     "data_source", "cell_seconds", "computed_at", "method_version", "settings", "libraries", "data_fingerprint",
-    "cell_id", "format",
+    "cell_code", "cell_inputs", "cell_id", "format",
 )  # fmt: skip
 """The columns that follow the grid's and the results'."""
 
@@ -36,6 +37,7 @@ def to_json(value: Any) -> str:
 
 
 def digest(value: Any) -> str:
+    """A short hash of a JSON value."""
     return hashlib.sha256(to_json(value).encode()).hexdigest()[:12]
 
 
@@ -51,10 +53,17 @@ def fingerprint(data: Dataset) -> str:
     return digest([data.fs, repr(data.bearing), recordings])
 
 
-def table_path(name: str) -> Path:
+def table_path(name: str, *, writing: bool) -> Path:
+    """The project's table of this name. To be read, it may also be the one that came with an installed package."""
     if not re.fullmatch(r"\w[\w-]*", name):
         raise InputError(f"A study's name is letters, digits, '_' and '-', not {name!r}.")
-    return project_folder() / "data" / "results" / f"{name}.csv"
+    own = project_folder() / "data" / "results" / f"{name}.csv"
+    return own if writing or own.exists() else results_folder() / own.name
+
+
+def is_projects_table(path: Path) -> bool:
+    """Whether `path` lies among the project's stored results, rather than anywhere that a user chose."""
+    return path.resolve().parent in ((project_folder() / "data" / "results").resolve(), results_folder().resolve())
 
 
 def read_cells(path: Path) -> list[dict[str, str]]:
@@ -69,8 +78,7 @@ def read_cells(path: Path) -> list[dict[str, str]]:
 
 def add_cell(path: Path, cell: dict[str, str]) -> None:
     """Store a cell. It replaces only its own earlier self: the same row and settings, on the same data."""
-    lock = project_folder() / ".cache" / f"{path.stem}.lock"
-    lock.parent.mkdir(exist_ok=True)
+    lock = Path(tempfile.gettempdir()) / f"study-{digest(str(path.resolve()))}.lock"
     with FileLock(lock), replacing(path) as draft:  # Two notebooks may be adding to one table.
         own = (cell["cell_id"], cell["data_fingerprint"])
         cells = [old for old in read_cells(path) if (old["cell_id"], old["data_fingerprint"]) != own] + [cell]

@@ -1,6 +1,6 @@
 """Scores for one cell, and tables and sentences about many."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,6 @@ import pandas as pd
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 from helpers.errors import InputError
-
-VERDICTS = {True: "holds", False: "**does not hold**", None: "cannot be tested here"}
 
 
 def scores(truth: Any, predicted: Any, classes: Sequence[Any] | None = None) -> dict[str, Any]:
@@ -67,13 +65,3 @@ def provenance(table: pd.DataFrame) -> str:
     if missing := table.attrs.get("missing"):
         text += f" **{missing} more are missing or outdated**: run with `recompute=True`."
     return text
-
-
-def claims(rows: Iterable[tuple[str, str, str, str, bool | str | None]], *, stated: str = "Paper") -> str:
-    """A Markdown table from (claim, the stated figure, ours, our data, verdict).
-
-    A verdict is True, False, None for "cannot be tested here", or your own words.
-    """
-    lines: list[Sequence[str]] = [("Claim", stated, "Ours", "Data", "Verdict"), ["---"] * 5]
-    lines += [(*texts, verdict if isinstance(verdict, str) else VERDICTS[verdict]) for *texts, verdict in rows]
-    return "\n".join("| " + " | ".join(str(text).replace("|", r"\|") for text in line) + " |" for line in lines)
