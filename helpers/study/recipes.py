@@ -209,7 +209,8 @@ class _Reader:
             if isinstance(value, ModuleType):
                 reads |= _members(value, name, attributes)
         defaults = [self.read(function.__defaults__), self._named(function.__kwdefaults__ or {})]
-        return [syntax.tree, self._named(reads), defaults]
+        own = {name: value for name, value in vars(function).items() if name not in syntax.tallies}
+        return [syntax.tree, self._named(reads), defaults, self._named(own)]
 
     def _class(self, cls: type) -> list[Any]:
         if _origin(cls) != "user":
