@@ -2,7 +2,6 @@
 name: pump-diagnosis
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python>=3.11,<3.13
   - pip

@@ -1,18 +1,22 @@
-"""Diagnose recordings, test the project, open the notebooks, or refresh them.
+"""Survey machines, test the project, open or refresh the notebooks, fetch recordings, or build the book.
 
-    python run.py [-p NAME VALUE]...     run 00_diagnose; print the verdicts and where the report is
+    python run.py [-p NAME VALUE]...      run 00_diagnose; print which machines need attention, and where the report is
     python run.py test [PYTEST OPTION]... lint, types, unit tests and every notebook
-    python run.py lab                    open JupyterLab on the notebooks
-    python run.py refresh [NOTEBOOK]...  execute committed notebooks again, in place
+    python run.py lab                     open JupyterLab on the notebooks
+    python run.py refresh [NOTEBOOK]...   execute committed notebooks again, in place
+    python run.py data NAME               download a public set of recordings, such as cwru
+    python run.py book                    build the book into output/book
 
 The first use builds the environment in .venv.
 """
 
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -28,15 +32,31 @@ def python() -> str:
 
 
 def create() -> None:
-    shutil.rmtree(VENV, ignore_errors=True)
+    """Make an empty .venv with Python's venv, or a filled one with conda where there is a conda."""
     conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if conda:
-        command = [conda, "env", "create", "--yes", "--quiet", "--prefix", str(VENV), "--file", "environment.yml"]
-    elif sys.version_info < (3, 11):  # noqa: UP036 (this file runs before any environment exists)
+    if conda is None and sys.version_info < (3, 11):
         sys.exit("This needs Python 3.11 or later, or one of micromamba, mamba and conda on the PATH.")
+    if conda is None and (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        sys.exit("pip has no recent PyTorch for Intel Macs. Put micromamba, mamba or conda on the PATH, and try again.")
+    shutil.rmtree(VENV, ignore_errors=True)
+    if conda:
+        create_with_conda(conda)
     else:
-        command = [sys.executable, "-m", "venv", str(VENV)]
-    subprocess.run(command, cwd=ROOT, check=True)
+        subprocess.run([sys.executable, "-m", "venv", str(VENV)], check=True)
+
+
+def create_with_conda(conda: str) -> None:
+    """Install the packages of environment.yml from conda-forge alone.
+
+    The options of `conda env create` differ from version to version, while those of `conda create` do not.
+    """
+    _, dependencies = (ROOT / "environment.yml").read_text().split("dependencies:")
+    packages = [line.strip().lstrip("- ") for line in dependencies.splitlines() if line.strip().startswith("-")]
+    with tempfile.TemporaryDirectory() as folder:
+        listing = Path(folder) / "packages.txt"
+        listing.write_text("\n".join(packages))
+        options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+        subprocess.run([conda, "create", *options, "--prefix", str(VENV), "--file", str(listing)], check=True)
 
 
 def install() -> None:
@@ -70,6 +90,7 @@ def main(arguments: list[str]) -> int:
         "PATH": PROGRAMS + os.pathsep + os.environ.get("PATH", ""),
         "PYTHONPATH": str(ROOT),
         "JUPYTER_PREFER_ENV_PATH": "1",
+        "HELPERS_STARTED_BY": str(os.getpid()),
     }
     if "PUMP_DATA" in environment:  # Notebooks run in other folders.
         environment["PUMP_DATA"] = os.path.abspath(os.path.expanduser(environment["PUMP_DATA"]))

@@ -1,6 +1,7 @@
-"""The four commands of run.py."""
+"""The commands of run.py."""
 
 import argparse
+import contextlib
 import logging
 import os
 import subprocess
@@ -12,8 +13,10 @@ from typing import Any
 from papermill import PapermillExecutionError
 
 from helpers.errors import InputError
-from tools import lab, notebooks
+from tools import book, lab, notebooks, watchdog
 from tools.notebooks import NOTEBOOKS, ROOT
+
+PARAMETERS_THAT_ARE_NAMES = ("route", "recordings", "baseline", "train", "model", "output", "channel")
 
 
 def diagnose(parameters: dict[str, Any]) -> None:
@@ -46,14 +49,29 @@ def refresh(names: list[str], parameters: dict[str, Any]) -> None:
         notebooks.refresh(path, notebooks.accepted(path, parameters))
 
 
+def fetch(names: list[str]) -> None:
+    from helpers.io import SOURCES, download  # The other commands need none of the readers.
+
+    if not names:
+        raise InputError(f"Name a set of recordings: python run.py data NAME, with NAME one of {', '.join(SOURCES)}.")
+    for name in names:
+        print(f"The recordings are in {download(name)}.")
+
+
+def build_book() -> None:
+    try:
+        print(f"Book: {book.build()}")
+    except subprocess.CalledProcessError:
+        sys.exit("The book was not built. The warnings above say why.")
+
+
 def _value(name: str, text: str) -> Any:
     """A number, True, False or None where the text is that. Where a name is expected, "007" and "1.10" stay text."""
     for kind in (int, float):
-        try:
-            if str(kind(text)) == text or name not in ("train", "recordings", "model", "output", "channel"):
+        with contextlib.suppress(ValueError):
+            is_spelt_as_a_number = str(kind(text)) == text
+            if is_spelt_as_a_number or name not in PARAMETERS_THAT_ARE_NAMES:
                 return kind(text)
-        except ValueError:
-            continue
     return {"True": True, "False": False, "None": None}.get(text, text)
 
 
@@ -63,8 +81,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["lab"]:
         return subprocess.call([*lab.command(), *arguments[1:]], cwd=ROOT / "notebooks", env=lab.environment())
     parser = argparse.ArgumentParser("python run.py", add_help=False)
-    parser.add_argument("command", nargs="?", choices=["test", "lab", "refresh"])
-    parser.add_argument("names", nargs="*", metavar="NOTEBOOK")
+    parser.add_argument("command", nargs="?", choices=["test", "lab", "refresh", "data", "book"])
+    parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"))
     given = parser.parse_intermixed_args(arguments)
     parameters = {name: _value(name, text) for name, text in given.p}
@@ -72,6 +90,10 @@ def main(arguments: list[str]) -> int:
     try:
         if given.command == "refresh":
             refresh(given.names, parameters)
+        elif given.command == "data":
+            fetch(given.names)
+        elif given.command == "book":
+            build_book()
         elif given.command:
             parser.error(f"{given.command} must come first, and takes no -p")
         else:
@@ -85,4 +107,5 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
+    watchdog.end_with_the_starter()
     sys.exit(main(sys.argv[1:]))
