@@ -16,6 +16,7 @@ from .notebook import keep as keep
 from .notebook import save_figure as save_figure
 from .notebook import say as say
 from .notebook import sized as sized
+from .parameters import typed_path as typed_path
 from .plots import mark_lines as mark_lines
 from .plots import panels as panels
 from .plots import plot_image as plot_image
