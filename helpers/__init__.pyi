@@ -1,3 +1,4 @@
+from .condition.baseline import Baseline as Baseline
 from .condition.evidence import inspect_bearing as inspect_bearing
 from .condition.warning import early_warning as early_warning
 from .decompose.emd import ceemdan as ceemdan

@@ -2,9 +2,11 @@
 
 A motor's magnetic forces act at twice the mains frequency, and an induction motor turns a little slower than its
 field. So a line at exactly 50 or 60 Hz has usually come in through the cable, unless an order of the shaft lies there.
+In doubt the line stays the machine's, because removing it could hide an unbalance.
 """
 
 import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +22,12 @@ MAINS_TOLERANCE = 0.002
 NAMEPLATE_TOLERANCE = 0.04
 """The share by which a shaft may differ from its stated speed, through slip and load."""
 
+LARGEST_DOUBT_HZ = 0.5
+"""A frequency that is known less well could be that of any line of the machine."""
+
 _PROMINENCE = 4.0  # A line's amplitude over the median around it. Noise reaches this in one bin of 65,000.
+_FLOOR_HZ, _FLOOR_BINS = 10.0, 20  # That median reaches at least this far to either side.
+_FAINTEST_SHAFT = 0.03
 _FEWEST_CYCLES = 4
 _HIGHEST_HARMONIC = 9
 _HIGHEST_PLAIN_ORDER = 6  # Any shaft may have lines up to this order. A higher one needs its family to be seen.
@@ -28,7 +35,7 @@ _HIGHEST_PLAIN_ORDER = 6  # Any shaft may have lines up to this order. A higher 
 
 @dataclass(frozen=True)
 class Line:
-    """A peak of the spectrum. `doubt_hz` is three standard errors of its frequency."""
+    """A peak of the spectrum. `doubt_hz` is about three standard errors of its frequency."""
 
     hz: float
     amplitude: float
@@ -42,6 +49,10 @@ class Peaks:
     amplitude: np.ndarray
     step: float
 
+    @classmethod
+    def of(cls, x: np.ndarray, fs: float) -> "Peaks":
+        return cls(spectrum(x, fs)[1], fs / len(x))
+
     def strongest(self, low: float, high: float) -> Line | None:
         """The tallest peak in the bins from `low` to `high` Hz, if it stands clear of the noise around it."""
         first = max(math.floor(low / self.step), 2)
@@ -49,14 +60,18 @@ class Peaks:
         if first > last:
             return None
         peak = first + int(self.amplitude[first : last + 1].argmax())
-        left, top, right = self.amplitude[peak - 1 : peak + 2]
-        reach = max(round(10 / self.step), 20)
-        floor = np.median(self.amplitude[max(peak - reach, 2) : peak + reach + 1])
-        if top < max(left, right) or top <= _PROMINENCE * floor:
+        left, top, right = self.amplitude[peak - 1 : peak + 2].tolist()
+        if top < max(left, right):
             return None
-        # Under a Hann window, these three bins give a lone tone's frequency exactly.
+        reach = max(round(_FLOOR_HZ / self.step), _FLOOR_BINS)
+        around = np.sort(self.amplitude[max(peak - reach, 2) : peak + reach + 1])
+        floor = float(around[len(around) // 2])
+        if top <= _PROMINENCE * floor:
+            return None
+        # Under a Hann window, these three bins give a lone tone's frequency and amplitude exactly.
         offset = 2 * (right - left) / (left + 2 * top + right)
-        return Line(float((peak + offset) * self.step), float(top), float(2 * self.step * floor / top))
+        amplitude = top * (1 - offset**2) / float(np.sinc(offset))
+        return Line((peak + offset) * self.step, amplitude, 2 * self.step * floor / top)
 
     def at(self, hz: float, doubt_hz: float = 0.0) -> Line | None:
         """The line at `hz`, give or take `doubt_hz` and the line's own doubt."""
@@ -64,49 +79,82 @@ class Peaks:
         return line if line and abs(line.hz - hz) <= doubt_hz + line.doubt_hz else None
 
     def multiple(self, line: Line, factor: float) -> Line | None:
-        """The line at `factor` times the frequency of `line`."""
+        """The line at `factor` times the frequency of `line`. A tenth of a bin allows for its neighbours' pull."""
         return self.at(factor * line.hz, factor * line.doubt_hz + self.step / 10)
 
+    def height(self, hz: float) -> float:
+        """The amplitude at `hz`, whether or not a line stands there."""
+        nearest = round(hz / self.step)
+        return float(self.amplitude[nearest - 1 : nearest + 2].max(initial=0))
 
-def find_hum(x: np.ndarray, fs: float, peaks: Peaks, machine: Machine) -> Line | None:
-    """The line of mains hum in `x` (n,), whose spectrum is `peaks`, or None. In doubt, a line is the machine's."""
-    for mains in [machine.mains_hz] if machine.mains_hz else MAINS_HZ:
-        if mains < _FEWEST_CYCLES * peaks.step:
-            continue
-        line = peaks.at(mains, MAINS_TOLERANCE * mains)
-        if line and (_has_odd_harmonics_alone(line, peaks) or not _is_a_shaft_order(line, x, fs, peaks, machine)):
-            return line
-    return None
+    def mains_line(self, mains_hz: float) -> Line | None:
+        """The line at a mains frequency, if the recording is long enough to show one."""
+        return self.at(mains_hz, MAINS_TOLERANCE * mains_hz) if mains_hz >= _FEWEST_CYCLES * self.step else None
+
+
+def is_hum(
+    line: Line, x: np.ndarray, fs: float, peaks: Peaks, machine: Machine, *, is_new: bool = False
+) -> bool | None:
+    """Whether a `line` at the mains frequency is hum, or None where only the shaft's speed could tell.
+
+    Args:
+        line: The line, from `peaks.mains_line`.
+        x: The samples (n,).
+        fs: Their rate in Hz.
+        peaks: Their spectrum.
+        machine: Its speed and vanes, where known.
+        is_new: Whether the machine is known to have no line there while it is healthy.
+    """
+    if _has_odd_harmonics_alone(line, peaks):
+        return True
+    if machine.shaft_hz is not None:
+        return (is_new or line.doubt_hz <= LARGEST_DOUBT_HZ) and not _is_a_shaft_order(line, x, fs, peaks, machine)
+    if any(peaks.multiple(line, 1 / order) for order in range(2, _HIGHEST_PLAIN_ORDER + 1)):
+        return False
+    if is_new:
+        return True
+    has_a_shafts_family = all(peaks.multiple(line, factor) for factor in (2, 4))
+    return False if has_a_shafts_family or line.doubt_hz > LARGEST_DOUBT_HZ else None
 
 
 def _has_odd_harmonics_alone(line: Line, peaks: Peaks) -> bool:
-    """A transformer's stray field has a third and a fifth harmonic. A shaft's family has no such gaps."""
-    has_odd = all(peaks.multiple(line, factor) for factor in (3, 5))
-    return has_odd and not any(peaks.multiple(line, factor) for factor in (1.5, 2.5, 4))
+    """A transformer's stray field has a third and a fifth harmonic. A shaft's family has no such gaps between them."""
+    third, fifth = peaks.multiple(line, 3), peaks.multiple(line, 5)
+    if not (third and fifth):
+        return False
+    between = max(peaks.height(factor * line.hz) for factor in (2, 2.5, 3.5, 4))
+    return line.amplitude > third.amplitude > 3 * between
 
 
 def _is_a_shaft_order(line: Line, x: np.ndarray, fs: float, peaks: Peaks, machine: Machine) -> bool:
-    if machine.shaft_hz is None:
-        return any(peaks.multiple(line, 1 / order) for order in range(2, _HIGHEST_PLAIN_ORDER + 1))
-
-    slowest, fastest = np.broadcast_to(machine.shaft_hz, 2)
-    low, high = slowest * (1 - NAMEPLATE_TOLERANCE), fastest * (1 + NAMEPLATE_TOLERANCE)
+    speeds = np.ravel(machine.shaft_hz or 0.0)
+    low, high = speeds.min() * (1 - NAMEPLATE_TOLERANCE), speeds.max() * (1 + NAMEPLATE_TOLERANCE)
     orders = range(math.ceil((line.hz - line.doubt_hz) / high), math.floor((line.hz + line.doubt_hz) / low) + 1)
-    if any(peaks.multiple(line, 1 / order) for order in orders if order > 1):
-        return True
-    if not any(order <= _HIGHEST_PLAIN_ORDER or order == machine.vanes for order in orders):
-        return False
+    plain = [order for order in orders if order <= _HIGHEST_PLAIN_ORDER or order == machine.vanes]
+    if not plain:
+        return any(peaks.multiple(line, 1 - 1 / order) and peaks.multiple(line, 1 + 1 / order) for order in orders)
 
     # The line could be the shaft's. It is not, if the shaft's own line is seen at another speed.
-    rest = Peaks(spectrum(without_tones(x, fs, [line.hz]), fs)[1], peaks.step)
+    rest = Peaks.of(without_tones(x, fs, [line.hz]), fs)
     shaft = rest.strongest(low, high)
     if shaft is None:
         return True
     order = round(line.hz / shaft.hz)
-    if abs(order * shaft.hz - line.hz) <= order * shaft.doubt_hz + peaks.step:
+    if abs(order * shaft.hz - line.hz) <= order * shaft.doubt_hz + line.doubt_hz + peaks.step / 2:
         return True
-    # What remains beside a first order may be that line's own skirt, so the other speed must show its second order.
-    return 1 in orders and rest.multiple(shaft, 2) is None
+    if 1 not in plain:
+        return False
+    # What remains beside a first order may be that line's own skirt or sideband. A motor on the mains turns more
+    # slowly than the mains, is not lost beside the hum, and shows its second order.
+    is_a_motor = shaft.hz < line.hz and shaft.amplitude > _FAINTEST_SHAFT * line.amplitude and rest.multiple(shaft, 2)
+    return not is_a_motor
+
+
+def hum_doubts(band: tuple[float, float], free_mains: Collection[float]) -> list[str]:
+    """A warning, if the `band` in Hz that rose holds a mains frequency at which the healthy machine has a line."""
+    low, high = band
+    taken = [mains for mains in MAINS_HZ if mains not in free_mains and 0 < low <= mains <= high]
+    return [f"The baseline has a line at {mains:g} Hz, so hum cannot be told from the shaft there." for mains in taken]
 
 
 def hum_frequencies(line: Line, peaks: Peaks, *, even: bool) -> list[float]:
@@ -116,7 +164,7 @@ def hum_frequencies(line: Line, peaks: Peaks, *, even: bool) -> list[float]:
     return [line.hz] + [harmonic.hz for harmonic in harmonics if harmonic and harmonic.amplitude < line.amplitude]
 
 
-def without_tones(x: np.ndarray, fs: float, frequencies: list[float]) -> np.ndarray:
+def without_tones(x: np.ndarray, fs: float, frequencies: Sequence[float]) -> np.ndarray:
     """`x` (n,) less the steady sinusoid that fits it best at each of the `frequencies` in Hz."""
     samples = np.arange(len(x))
     # A Hann weight keeps the offset and the machine's own lines out of the fit.
@@ -124,7 +172,7 @@ def without_tones(x: np.ndarray, fs: float, frequencies: list[float]) -> np.ndar
     weighted = (x - x.mean()) * weight / weight.sum()
     for hz in frequencies:
         turns = hz / fs * samples
-        phase = (2 * np.pi * (turns - np.floor(turns))).astype(np.float32)  # Single precision is ten times as fast.
+        phase = (2 * np.pi * (turns - np.floor(turns))).astype(np.float32)  # Single precision is much faster here.
         for wave in (np.cos(phase), np.sin(phase)):
             x = x - 2 * float(weighted @ wave) * wave
     return x

@@ -1,22 +1,23 @@
 """The sensor's health, so that a fault of the measurement is never taken for a fault of the machine."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import fft
 
-from helpers.condition.hum import Peaks, find_hum, hum_frequencies, without_tones
+from helpers.condition.hum import LARGEST_DOUBT_HZ, MAINS_HZ, Line, Peaks, hum_frequencies, is_hum, without_tones
 from helpers.result import Result
 from helpers.signals.defects import DEAD_SHARE, clipped_samples, missing_samples, spike_samples, stretches
 from helpers.signals.machine import Machine
 from helpers.signals.recording import UNITS, Recording
-from helpers.signals.spectra import spectrum
 
 BADLY_CLIPPED_SHARE = 0.01
 """With more of its samples at the limit, a channel's spectrum holds harmonics that the machine did not make."""
 
-LOUD_HUM_SHARE = 0.2
-"""Hum with this share of the velocity's power raises its RMS by over a tenth. Fainter hum is removed in silence."""
+LOUD_SHARE = 0.2
+"""Hum or drift with this share of the velocity's power raises its RMS by a tenth. Fainter hum is removed unsaid."""
 
 ADVICE = {
     "dead": "Check the cable, the connector and the sensor's power, and measure again.",
@@ -27,10 +28,15 @@ ADVICE = {
     "ski slope": "Let the sensor settle, shield it from heat, check its mounting and range, and measure again.",
 }
 
+_BRIDGED = "Those samples were bridged."
 _VELOCITY_BAND = (10.0, 1000.0)  # Hz.
 _DRIFT_HZ, _DRIFT_ORDERS = 5.0, 0.3  # Drift is slower than both. A cage, the slowest part, turns at about 0.4 orders.
 _DRIFT_OVER_FLOOR = 30.0  # In amplitude. The 1/f noise of a sound sensor stays far below this.
 _DRIFT_OVER_VELOCITY = 5.0
+_SLOPE_FALL = 1.5  # Between the velocity band's first octave and the next two, in amplitude.
+_SHORT_GAP_SECONDS = 0.002  # A straight line bridges such a gap. Across a longer one it would add a false velocity.
+_OWN_LINE_SHARE = 0.05  # Of the velocity's power. A shaft's first order has at least as much, and faint hum less.
+_HANN_WIDTH = 1.5  # The squared amplitudes of a tone's bins add up to this many times its own.
 _INTEGRATIONS = {"velocity": 0, "displacement": -1}
 
 
@@ -79,73 +85,140 @@ def check_sensor(recording: Recording, machine: Machine | None = None) -> Sensor
         >>> x[5000:5600] = 0
         >>> health = check_sensor(Recording(x, fs=20_000, unit="g"))
         >>> health.faults[0].sentence
-        'The signal drops out once, for 30 ms in all. The gaps were bridged.'
+        'The signal drops out once, for 30 ms in all. Those samples were bridged.'
     """
-    faults: list[SensorFault] = []
-    trusted = {}
-    for row in range(len(recording.channels)):
-        x, found = mend_channel(recording, row, machine)
-        faults += found
-        if not any(fault.fatal for fault in found):
-            trusted[row] = x
+    channels = [mend_channel(recording, row, machine) for row in range(len(recording.channels))]
+    faults = tuple(fault for channel in channels for fault in channel.faults)
+    trusted = [channel for channel in channels if not channel.fatal_kinds]
     if not trusted:
-        return SensorHealth(tuple(faults), None)
-    channels = tuple(recording.channels[row] for row in trusted)
-    samples = np.array(list(trusted.values()), recording.samples.dtype)
-    return SensorHealth(tuple(faults), replace(recording, samples=samples, channels=channels))
+        return SensorHealth(faults, None)
+    samples = np.array([channel.x for channel in trusted], recording.samples.dtype)
+    names = tuple(channel.name for channel in trusted)
+    return SensorHealth(faults, replace(recording, samples=samples, channels=names))
 
 
-def mend_channel(recording: Recording, row: int, machine: Machine | None) -> tuple[np.ndarray, list[SensorFault]]:
-    """The samples of channel number `row`, mended as far as they can be, and its faults."""
-    x, fs, name = recording.samples[row], recording.fs, recording.channels[row]
-    subject = f"Channel {name}" if len(recording.channels) > 1 else "The signal"
-    faults = []
+class Channel:
+    """One channel of a recording while it is checked: its samples `x` as mended so far, and its `faults`."""
 
-    def report(kind: str, predicate: str, fatal: bool = False) -> None:
-        faults.append(SensorFault(name, kind, f"{subject} {predicate}", ADVICE[kind], bool(fatal)))
+    def __init__(self, recording: Recording, row: int) -> None:
+        self.x, self.fs, self.name = recording.samples[row], recording.fs, recording.channels[row]
+        self.faults: list[SensorFault] = []
+        self._subject = f"Channel {self.name}" if len(recording.channels) > 1 else "The signal"
+        quantity, _ = UNITS.get(recording.unit or "", ("acceleration", 1.0))
+        self.integrations = _INTEGRATIONS.get(quantity, 1)
 
-    missing = missing_samples(x, fs)
+    def report(self, kind: str, predicate: str, *, fatal: bool = False) -> None:
+        self.faults.append(SensorFault(self.name, kind, f"{self._subject} {predicate}", ADVICE[kind], bool(fatal)))
+
+    @property
+    def fatal_kinds(self) -> set[str]:
+        return {fault.kind for fault in self.faults if fault.fatal}
+
+    @property
+    def has_a_spectrum(self) -> bool:
+        """Whether the samples are many and fast enough to show the lowest three octaves of the velocity band."""
+        return len(self.x) / self.fs >= 1 / _VELOCITY_BAND[0] and self.fs / 2 >= 8 * _VELOCITY_BAND[0]
+
+    @cached_property
+    def peaks(self) -> Peaks:
+        """The spectrum up to the top of the velocity band. It is taken once, after the gaps have been bridged."""
+        whole = Peaks.of(self.x, self.fs)
+        return Peaks(whole.amplitude[: int(_VELOCITY_BAND[1] / whole.step) + 1], whole.step)
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        return self.peaks.step * np.arange(len(self.peaks.amplitude))
+
+    @cached_property
+    def velocity_power(self) -> np.ndarray:
+        """Each bin's share of the velocity's power from 10 to 1,000 Hz. The bins below may have more than all."""
+        power = (self.peaks.amplitude / np.maximum(self.frequencies, self.peaks.step) ** self.integrations) ** 2
+        return power / (power[self.frequencies >= _VELOCITY_BAND[0]].sum() or 1.0)
+
+    def velocity_share(self, line: Line) -> float:
+        """A line's share of the velocity's power from 10 to 1,000 Hz."""
+        nearest = round(line.hz / self.peaks.step)
+        return _HANN_WIDTH * self.velocity_power[nearest] * (line.amplitude / self.peaks.amplitude[nearest]) ** 2
+
+
+def mend_channel(
+    recording: Recording, row: int, machine: Machine | None, free_mains: Collection[float] | None = None
+) -> Channel:
+    """Check channel number `row`, and mend what can be mended.
+
+    Args:
+        recording: The samples as they were recorded.
+        row: The channel's position.
+        machine: What is known about the machine.
+        free_mains: Mains frequencies at which the healthy machine has no line of its own, from `mains_left_free`.
+            None means that nothing is known about the healthy machine.
+    """
+    channel = Channel(recording, row)
+    _bridge_dropouts(channel)
+    if channel.fatal_kinds:
+        return channel
+    _bridge_spikes(channel)
+    if share := clipped_samples(channel.x).mean():
+        channel.report(
+            "clipped", f"is clipped: {share:.2%} of it sits at its limit.", fatal=share > BADLY_CLIPPED_SHARE
+        )
+    if channel.has_a_spectrum:
+        machine = with_speed(machine, recording)
+        _remove_hum(channel, machine, free_mains)
+        _remove_drift(channel, machine)
+    return channel
+
+
+def with_speed(machine: Machine | None, recording: Recording) -> Machine:
+    """The machine at the speeds of the recording's tachometer, or else at its stated speed, or at the recording's."""
+    machine = machine or Machine()
+    if recording.speed is not None and recording.speed.min() > 0:
+        return replace(machine, shaft_hz=(recording.speed.min(), recording.speed.max()))
+    return replace(machine, shaft_hz=machine.shaft_hz or recording.shaft_hz)
+
+
+def mains_left_free(healthy: Sequence[Recording], row: int) -> list[float]:
+    """The mains frequencies at which the `healthy` recordings seldom have a loud line in channel number `row`.
+
+    A shaft that turned at such a frequency would have shown itself. So a line that appears there later is hum.
+    """
+    taken = dict.fromkeys(MAINS_HZ, 0)
+    for recording in healthy:
+        channel = Channel(recording, row)
+        for mains in MAINS_HZ if channel.has_a_spectrum else ():
+            line = channel.peaks.mains_line(mains)
+            taken[mains] += bool(line and channel.velocity_share(line) > _OWN_LINE_SHARE)
+    return [mains for mains, count in taken.items() if count <= len(healthy) / 4]
+
+
+def _bridge_dropouts(channel: Channel) -> None:
+    x = channel.x
+    missing = missing_samples(x, channel.fs)
     if missing.mean() > DEAD_SHARE:
-        report("dead", "is constant." if missing.all() else f"is dead for {missing.mean():.0%} of the time.", True)
-        return x, faults
-    if missing.any():
-        milliseconds = 1000 * missing.sum() / fs
-        report("dropouts", f"drops out {_times(missing)}, for {milliseconds:,.4g} ms in all. The gaps were bridged.")
-        x = np.where(missing, x[~missing].mean(), x)
+        how = "is constant." if missing.all() else f"is dead for {missing.mean():.0%} of the time."
+        channel.report("dead", how, fatal=True)
+        return
+    if not missing.any():
+        return
+    live = x[~missing]
+    channel.x = _bridged(x, missing)
+    for start, stop in zip(*stretches(missing), strict=True):
+        if stop - start > _SHORT_GAP_SECONDS * channel.fs:
+            channel.x[start:stop] = live.mean()
+    # A recorder that holds its last value for a moment changes nothing that is measured.
+    seconds = missing.sum() / channel.fs
+    if seconds > _SHORT_GAP_SECONDS or abs(channel.x - x).max() > live.std():
+        channel.report("dropouts", f"drops out {_times(missing)}, for {1000 * seconds:,.4g} ms in all. {_BRIDGED}")
 
-    if (spikes := spike_samples(x)).any():
-        report("spikes", f"leaps out and back {_times(spikes)}, without an impact's ringing. The spikes were bridged.")
-        x = np.interp(np.arange(len(x)), np.flatnonzero(~spikes), x[~spikes])
 
-    if clipped := clipped_samples(x).mean():
-        report("clipped", f"is clipped: {clipped:.2%} of it sits at its limit.", clipped > BADLY_CLIPPED_SHARE)
+def _bridge_spikes(channel: Channel) -> None:
+    if (spikes := spike_samples(channel.x)).any():
+        channel.report("spikes", f"leaps out and back {_times(spikes)}, without an impact's ringing. {_BRIDGED}")
+        channel.x = _bridged(channel.x, spikes)
 
-    if recording.duration * _VELOCITY_BAND[1] < 10 or fs < 10 * _VELOCITY_BAND[0]:
-        return x, faults  # The spectrum is too coarse or too narrow to show hum or a slope.
-    machine = _with_speed(machine or Machine(), recording)
-    f, amplitude = spectrum(x, fs)
-    f, amplitude = f[f <= _VELOCITY_BAND[1]], amplitude[f <= _VELOCITY_BAND[1]]
-    integrations = _INTEGRATIONS.get(UNITS.get(recording.unit or "", ("",))[0], 1)
-    velocity_power = (amplitude / np.maximum(f, f[1]) ** integrations) ** 2
-    in_band = f >= _VELOCITY_BAND[0]
 
-    peaks = Peaks(amplitude, f[1])
-    if hum := find_hum(x, fs, peaks, machine):
-        is_loud = velocity_power[abs(f - hum.hz) < 2 * f[1]].sum() > LOUD_HUM_SHARE * velocity_power[in_band].sum()
-        # Twice the mains may be the motor's own vibration, so it goes only with hum that is reported.
-        x = without_tones(x, fs, hum_frequencies(hum, peaks, even=is_loud))
-        if is_loud:
-            doubt = "" if machine.shaft_hz else f" If the shaft turns at {60 * hum.hz:,.0f} rpm, state its speed."
-            report("hum", f"holds mains hum at {hum.hz:.1f} Hz, which was removed.{doubt}")
-
-    drift_hz = min(_DRIFT_HZ, _DRIFT_ORDERS * np.min(machine.shaft_hz or np.inf))
-    if integrations >= 0 and _has_ski_slope(f, amplitude, velocity_power, drift_hz):
-        if _slope_fills_the_band(f, amplitude, velocity_power):
-            report("ski slope", "has a ski slope: a drift that swamps the velocity at low frequencies.", True)
-        else:
-            report("ski slope", f"has a ski slope: a drift below {drift_hz:.2g} Hz, which was removed.")
-            x = _without_drift(x, fs, drift_hz)
-    return x, faults
+def _bridged(x: np.ndarray, bad: np.ndarray) -> np.ndarray:
+    return np.interp(np.arange(len(x)), np.flatnonzero(~bad), x[~bad])
 
 
 def _times(mask: np.ndarray) -> str:
@@ -153,36 +226,44 @@ def _times(mask: np.ndarray) -> str:
     return "once" if count == 1 else f"{count:,} times"
 
 
-def _with_speed(machine: Machine, recording: Recording) -> Machine:
-    """The machine, at the speed that the recording has measured or else at the stated one."""
-    if recording.speed is not None and recording.speed.min() > 0:
-        return replace(machine, shaft_hz=(recording.speed.min(), recording.speed.max()))
-    return replace(machine, shaft_hz=machine.shaft_hz or recording.shaft_hz)
+def _remove_hum(channel: Channel, machine: Machine, free_mains: Collection[float] | None) -> None:
+    for mains in [machine.mains_hz] if machine.mains_hz else MAINS_HZ:
+        if not (line := channel.peaks.mains_line(mains)):
+            continue
+        is_loud = channel.velocity_share(line) > LOUD_SHARE
+        verdict = is_hum(line, channel.x, channel.fs, channel.peaks, machine, is_new=mains in (free_mains or ()))
+        if verdict:
+            # Twice the mains may be the motor's own vibration, so it goes only with hum that is reported.
+            channel.x = without_tones(channel.x, channel.fs, hum_frequencies(line, channel.peaks, even=is_loud))
+        if verdict and is_loud and line.doubt_hz <= LARGEST_DOUBT_HZ:
+            channel.report("hum", f"holds mains hum at {mains:g} Hz, which was removed.")
+        elif verdict is None and is_loud and free_mains is None:
+            choice = f"mains hum, or a shaft at {60 * mains:,.0f} rpm"
+            channel.report("hum", f"has a line at {mains:g} Hz: {choice}. It was left in. State the speed to tell.")
 
 
-def _has_ski_slope(f: np.ndarray, amplitude: np.ndarray, velocity_power: np.ndarray, drift_hz: float) -> bool:
-    """Whether the velocity spectrum is highest at its very start, and far higher than a sensor's noise makes it."""
+def _remove_drift(channel: Channel, machine: Machine) -> None:
+    """Report a ski slope: a velocity spectrum that is highest at its very start, and far above a sensor's noise."""
+    drift_hz = min(_DRIFT_HZ, _DRIFT_ORDERS * np.min(machine.shaft_hz or np.inf))
+    f, amplitude, velocity_power = channel.frequencies, channel.peaks.amplitude, channel.velocity_power
     slow, in_band = (f > 0) & (f <= drift_hz), f >= _VELOCITY_BAND[0]
-    if slow.sum() < 3:
-        return False
-    starts_at_the_top = f[slow][velocity_power[slow].argmax()] <= max(3 * f[1], drift_hz / 4)
+    if slow.sum() < 3 or channel.integrations < 0:
+        return
+    starts_at_the_top = f[slow][velocity_power[slow].argmax()] <= max(f[3], drift_hz / 4)
     is_over_the_noise = amplitude[slow].max() > _DRIFT_OVER_FLOOR * np.median(amplitude[in_band])
-    dwarfs_the_machine = velocity_power[slow].sum() > _DRIFT_OVER_VELOCITY**2 * velocity_power[in_band].sum()
-    return bool(starts_at_the_top and is_over_the_noise and dwarfs_the_machine)
+    if not (starts_at_the_top and is_over_the_noise and velocity_power[slow].sum() > _DRIFT_OVER_VELOCITY**2):
+        return
 
-
-def _slope_fills_the_band(f: np.ndarray, amplitude: np.ndarray, velocity_power: np.ndarray) -> bool:
-    """Whether the slope still falls in the velocity band's first octave, and gives much of the band's power."""
     low = _VELOCITY_BAND[0]
     foot, beyond = (f >= low) & (f < 2 * low), (f >= 2 * low) & (f < 8 * low)
-    still_falls = np.median(amplitude[foot]) > 1.5 * np.median(amplitude[beyond])
+    still_falls = np.median(amplitude[foot]) > _SLOPE_FALL * np.median(amplitude[beyond])
     # Medians pass over the machine's own lines. The median power of a noisy bin is ln 2 times its mean.
-    slope_power = np.median(velocity_power[foot]) / np.log(2) * foot.sum()
-    return bool(still_falls and slope_power > LOUD_HUM_SHARE * velocity_power[f >= low].sum())
-
-
-def _without_drift(x: np.ndarray, fs: float, drift_hz: float) -> np.ndarray:
-    """`x` without its cosines slower than `drift_hz`. Cosines, unlike a Fourier series, need not join at the ends."""
-    cosines = fft.dct(x)
-    cosines[1 : round(2 * drift_hz * len(x) / fs)] = 0
-    return fft.idct(cosines)
+    foot_share = np.median(velocity_power[foot]) / np.log(2) * foot.sum()
+    if still_falls and foot_share > LOUD_SHARE:
+        channel.report("ski slope", "has a ski slope: a drift that swamps the velocity at low frequencies.", fatal=True)
+    elif np.sum(amplitude[slow] ** 2) > LOUD_SHARE * np.sum(amplitude[in_band] ** 2):
+        channel.report("ski slope", f"has a ski slope: a drift below {drift_hz:.2g} Hz, which was removed.")
+        # Cosines, unlike a Fourier series, need not join at the ends.
+        cosines = fft.dct(channel.x)
+        cosines[1 : round(2 * drift_hz * len(cosines) / channel.fs)] = 0
+        channel.x = fft.idct(cosines)

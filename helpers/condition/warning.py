@@ -1,164 +1,185 @@
-"""Early warning: watch each frequency band for a lasting rise above a healthy baseline."""
+"""Early warning: watch each frequency band of a fixed sensor for a rise above its first, healthy snapshots."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import fft
 
+from helpers.condition.alarms import ALARM_DB, FALL_DB, IN_A_ROW, WATCH_SHARE, alarm_shares, first_alarm, lasting
+from helpers.condition.hum import hum_doubts
+from helpers.condition.levels import STOPPED_DB, UNSTEADY_DB, Bands, usual_range
+from helpers.condition.sensor import ADVICE, mains_left_free, mend_channel
 from helpers.errors import InputError, require_finite, require_positive
+from helpers.progress import progress
 from helpers.result import Result
+from helpers.signals.machine import Machine
+from helpers.signals.recording import Recording
 
-MARGIN_DB = 3.0
-"""A band's power must double, on top of its own scatter. Healthy machines drift by less."""
-
-OVERALL_MARGIN_DB = 6.0
-"""The overall RMS must double. Impacts too rare to move a band's median still move this."""
-
-SPREADS = 2.0
-"""How many times the baseline's upward scatter is added to the margin."""
-
-IN_A_ROW = 3
-"""Snapshots for which one band must stay over its limit."""
+LASTING_DB = 3.0
+"""A band alarms when its power stays doubled, on top of its own scatter. Healthy machines drift by less."""
 
 SPEED_DRIFT = 0.02
-"""The change of speed that may carry a tone into the next band without an alarm."""
+"""The change of speed that may carry a tone into the next band without a notice."""
 
-FEWEST_BASELINE, FEWEST_SAMPLES = 5, 128
-_UNSTEADY_DB = 20.0  # A limit that lets a tenfold amplitude pass is pointed out.
-_LONGEST_FRAME, _BLOCK = 2**14, 2**20  # In samples.
+RMS_RULES = ((3.0, 3), (4.0, 2))
+"""An RMS that is so many standard deviations above the baseline's mean, so many times in a row, is worth watching."""
+
+FEWEST_BASELINE = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EarlyWarning(Result):
-    """The course of one machine.
+    """The course of one machine. Snapshots count from 0.
 
-    `health` has one value per snapshot: near 0 like the baseline, 1 or more over the limit. `alarm` is the index of
-    the first snapshot after the baseline to reach 1, `band` (Hz) the band that did, and `reason` says so in words.
-    Where it was the overall level, `band` is the whole spectrum.
-    `rise` (count, bands) is each band's level over its baseline and `limits` the rise allowed, both in dB. `edges`
-    bounds the bands, in Hz.
+    Attributes:
+        watch: The first snapshot after the baseline that is worth watching or alarms, or None.
+        alarm: The first that alarms, or None.
+        reason: What was seen, in words, with any fault of the sensor.
+        band: The band in Hz that alarmed, or None. For the overall level it is the whole spectrum.
+        health: One value (count,) for each snapshot: near 0 like the baseline, 0.5 for a watch and 1 for an alarm.
+        n_baseline: The number of snapshots that were taken as healthy.
+        rise: Each band's level (count, bands) over its usual one in dB, and NaN where the sensor failed.
+        limits: The rise (bands,) in dB that alarms if it lasts.
+        edges: The bounds (bands + 1,) of the bands in Hz.
+        sensor_faults: For each kind of fault of the sensor, the snapshots that have it.
     """
 
-    health: np.ndarray
+    watch: int | None
     alarm: int | None
-    band: tuple[float, float] | None
     reason: str
+    band: tuple[float, float] | None
+    health: np.ndarray
     n_baseline: int
     rise: np.ndarray
     limits: np.ndarray
     edges: np.ndarray
+    sensor_faults: dict[str, list[int]]
 
 
-def early_warning(snapshots: ArrayLike, fs: float, n_baseline: int = 30) -> EarlyWarning:
-    """Learn from the first `n_baseline` of `snapshots` (count, n), and score each later one from the past alone.
+def early_warning(
+    snapshots: ArrayLike, fs: float, n_baseline: int = 30, machine: Machine | None = None
+) -> EarlyWarning:
+    """Learn from the first snapshots, and judge each later one from the past alone.
 
-    The snapshots are in time order, from one sensor, at one speed and load.
+    A band alarms when it is far above its usual range once, or somewhat above it for several snapshots. Half as much
+    is worth watching, and so are a lasting rise of the RMS by a few standard deviations and a lasting fall. Faults of
+    the sensor are mended or passed over, and raise neither.
+
+    Args:
+        snapshots: Samples (count, n) in time order, in any unit, from one sensor at one speed and load.
+        fs: Their rate in Hz.
+        n_baseline: How many at the start are known to be healthy.
+        machine: Its speed, where known, helps to tell an order of the shaft from mains hum.
+
+    Example:
+        >>> snapshots = np.random.default_rng(0).normal(size=(40, 2048))
+        >>> snapshots[38:] *= 40
+        >>> early_warning(snapshots, fs=25_600).alarm
+        38
     """
-    snapshots = _checked(snapshots, fs, n_baseline)
-    edges, levels = band_levels(snapshots, fs)
-    # Each band's baseline is the loudest it would be, had the machine run a little slower or faster.
-    shifted = [band_levels(snapshots[:n_baseline], fs, speed)[1] for speed in (1 - SPEED_DRIFT, 1 + SPEED_DRIFT)]
-    usual = np.median([levels[:n_baseline], *shifted], axis=1)
-    overall = np.array([overall_level(row) for row in snapshots])
-    # One column for each band, and a last one for the overall level.
-    rise = np.c_[levels - usual[0], overall - np.median(overall[:n_baseline])]
-    # Only scatter above the median counts, so that a quiet spell in the baseline does not blunt the alarm.
-    scatter = np.sqrt(2 * np.mean(np.maximum(rise[:n_baseline], 0) ** 2, axis=0))
-    limits = np.r_[usual.max(axis=0) - usual[0] + MARGIN_DB, OVERALL_MARGIN_DB] + SPREADS * scatter
-    spans = [*pairwise(edges.tolist()), (0.0, fs / 2)]
-    silent = rise.max(axis=1) < -20
-    shares = np.zeros_like(rise)
-    shares[~silent] = lasting(rise[~silent] / limits, IN_A_ROW)  # A stop does not start the count again.
-    health = shares.max(axis=1).clip(0)
-    alarm = first_alarm(health >= 1, n_baseline)
-    if alarm is None:
-        band, reason = None, f"No band stayed over its limit in the {len(health) - n_baseline:,} snapshots watched."
-    else:
-        worst = shares[alarm].argmax()
-        band = spans[worst]
-        reason = (
-            f"Alarm at snapshot {alarm:,}: {band[0]:,.0f}–{band[1]:,.0f} Hz is {rise[alarm, worst]:.1f} dB above its "
-            f"baseline, and has been over its limit of {limits[worst]:.1f} dB for {IN_A_ROW} snapshots."
+    stack = _checked(snapshots, fs, n_baseline)
+    bands = Bands.suited_to(stack.shape[1], fs)
+    levels, rms, faults, free_mains = _measure(stack, fs, n_baseline, bands, machine)
+
+    sound = np.flatnonzero(~np.isnan(levels[:n_baseline]).any(axis=(1, 2)))
+    if len(sound) < FEWEST_BASELINE:
+        raise InputError(
+            f"Only {len(sound)} snapshots of the baseline can be trusted, and {FEWEST_BASELINE} are needed. "
+            f"The sensor's faults: {', '.join(faults)}. Leave out the snapshots that are constant or spoilt."
         )
-    rise, limits = rise[:, :-1], limits[:-1]
-    if limits.max() > _UNSTEADY_DB:
-        blunt = limits.argmax()
-        reason += (
-            f" The baseline is unsteady at {edges[blunt]:,.0f}–{edges[blunt + 1]:,.0f} Hz, where only a rise of "
-            f"{limits[blunt]:.0f} dB would alarm: check that the machine was healthy and at one duty throughout it."
+    overall = levels[:, 0, -1]
+    stopped = overall < np.median(overall[sound]) - STOPPED_DB
+    healthy = sound[~stopped[sound]]
+    lowest, usual, highest = usual_range(levels[healthy], bands.chance_db(stack.shape[1] / fs))
+
+    # The snapshots of a stopped machine are passed over, so that one that keeps stopping still alarms.
+    excess = np.where(stopped[:, None], np.nan, levels[:, 0] - highest)
+    shares = alarm_shares(excess, LASTING_DB)
+    rms_is_up = _rms_is_up(np.where(stopped, np.nan, rms), healthy)
+    has_fallen = lasting(lowest[-1] - overall) >= FALL_DB
+    health = np.maximum(shares.max(axis=1), WATCH_SHARE * (rms_is_up | has_fallen))
+    watch, alarm = first_alarm(health >= WATCH_SHARE, n_baseline), first_alarm(health >= 1, n_baseline)
+    rise = levels[:, 0] - usual
+
+    def explain(index: int) -> str:
+        column = shares[index].argmax()
+        if shares[index, column] >= WATCH_SHARE:
+            has_lasted = shares[index, column] > excess[index, column] / ALARM_DB
+            how = f", and has been raised for {IN_A_ROW} snapshots" if has_lasted else ""
+            return f"{bands.name(column)} is {rise[index, column]:.1f} dB above its baseline{how}."
+        if rms_is_up[index]:
+            return f"the RMS stays above its baseline, by {rms[index] / rms[healthy].mean() - 1:.0%}."
+        return f"the overall level has fallen by {-rise[index, -1]:.0f} dB. Check the duty and the sensor's mounting."
+
+    sentences = []
+    if alarm is not None:
+        sentences.append(f"Alarm at snapshot {alarm:,}: {explain(alarm)}")
+    if watch is None:
+        sentences.append(f"Nothing rose above its usual range in the {len(stack) - n_baseline:,} snapshots watched.")
+    elif watch != alarm:
+        sentences.append(f"Watch from snapshot {watch:,}: {explain(watch)}")
+    band = None if alarm is None else bands.spans[shares[alarm].argmax()]
+    if band:
+        sentences += hum_doubts(band, free_mains)
+    limits = highest - usual + LASTING_DB
+    if limits.max() > UNSTEADY_DB:
+        sentences.append(
+            f"The baseline is unsteady in {bands.name(int(limits.argmax()))}, where only a rise of "
+            f"{limits.max():.0f} dB would alarm: check that the machine was healthy and at one duty throughout it."
         )
-    if (quiet := np.flatnonzero(silent)).size:
-        reason += (
-            f" {quiet.size:,} snapshots, from {quiet[0]:,} on, are all but silent: check the sensor and the machine."
-        )
-    return EarlyWarning(health, alarm, band, reason, n_baseline, rise, limits, edges)
+    if stopped.any():
+        sentences.append(f"The signal is all but silent {_where(np.flatnonzero(stopped))}, as if the machine stood.")
+    for kind, indices in faults.items():
+        sentences.append(f"The sensor has a fault ({kind}) {_where(np.array(indices))}. {ADVICE[kind]}")
+    return EarlyWarning(
+        watch, alarm, " ".join(sentences), band, health, n_baseline, rise[:, :-1], limits[:-1], bands.edges, faults
+    )
 
 
-def band_levels(snapshots: np.ndarray, fs: float, speed: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
-    """The edges in Hz of up to 18 bands, and their levels (count, bands) in dB, were the machine `speed` times as fast.
-
-    The bands are sixteenths of the spectrum, the lowest split into octaves. A level is the median over frames of at
-    least 20 ms, so it ignores a stray knock, and follows impacts that fall in most frames.
-    """
-    count, n = snapshots.shape
-    length = min(max(n // 8, round(0.02 * fs), FEWEST_SAMPLES // 2), n // 2, _LONGEST_FRAME)
-    shares = np.r_[1 / 64, 1 / 32, np.arange(1, 17) / 16]
-    edges = np.r_[0, shares[shares * length >= 4]] * fs / 2
-    member = np.digitize(fft.rfftfreq(length, 1 / fs) * speed, edges[1:-1])[:, None] == np.arange(len(edges) - 1)
-    frames = np.lib.stride_tricks.sliding_window_view(snapshots, length, axis=1)[:, :: length // 2]
-    window = np.hanning(length)
-    power = np.empty((count * frames.shape[1], len(edges) - 1))
-    for rows in np.array_split(np.arange(len(power)), len(power) * length // _BLOCK + 1):
-        block = frames[np.divmod(rows, frames.shape[1])].astype(float)
-        power[rows] = np.abs(fft.rfft((block - block.mean(axis=1, keepdims=True)) * window)) ** 2 @ member
-    power = np.median(power.reshape(count, frames.shape[1], -1), axis=1) * 2 / (length * np.sum(window**2))
-    # What lies 100 dB under a snapshot's loudest band is rounding error.
-    return edges, 10 * np.log10(power + 1e-10 * power.max(axis=1, keepdims=True) + np.finfo(float).tiny)
+def _measure(
+    stack: np.ndarray, fs: float, n_baseline: int, bands: Bands, machine: Machine | None
+) -> tuple[np.ndarray, np.ndarray, dict[str, list[int]], list[float]]:
+    """The levels (count, speeds, columns), the RMS (count,), the sensor's faults and the mains that hold no line."""
+    recordings = [Recording(x, fs) for x in stack]
+    free_mains = mains_left_free(recordings[:n_baseline], 0)
+    levels, rms = [], []
+    faults: dict[str, list[int]] = {}
+    for index, recording in enumerate(progress(recordings, "Measuring")):
+        channel = mend_channel(recording, 0, machine, free_mains)
+        levels.append(bands.trusted_levels(channel, (1, 1 - SPEED_DRIFT, 1 + SPEED_DRIFT)))
+        rms.append(np.nan if np.isnan(levels[-1][0, -1]) else channel.x.std(dtype=float))
+        for kind in {fault.kind: None for fault in channel.faults}:
+            faults.setdefault(kind, []).append(index)
+    return np.array(levels), np.array(rms), faults, free_mains
 
 
-def overall_level(x: np.ndarray) -> float:
-    """A snapshot's mean power in dB, without its loudest sixteenth and those beside it, which one knock may fill."""
-    power = np.square(x - x.mean(dtype=float))[: len(x) // 16 * 16].reshape(16, -1).mean(axis=1)
-    return 10 * np.log10(power[abs(np.arange(16) - power.argmax()) > 1].mean() + np.finfo(float).tiny)
+def _rms_is_up(rms: np.ndarray, healthy: np.ndarray) -> np.ndarray:
+    """The plain RMS alarm. When the loudest component grows, it is more sensitive than any band."""
+    mean = rms[healthy].mean()
+    deviations = (rms - mean) / max(rms[healthy].std(), 1e-6 * mean)
+    return np.any([lasting(deviations, count) > limit for limit, count in RMS_RULES], axis=0)
 
 
-def lasting(values: np.ndarray, count: int) -> np.ndarray:
-    """The least of each entry along the first axis and the `count` - 1 before it: what has lasted that long."""
-    padded = np.concatenate([values[:1].repeat(count - 1, axis=0), values])
-    return np.lib.stride_tricks.sliding_window_view(padded, count, axis=0).min(axis=-1)
-
-
-def first_alarm(over: np.ndarray, n_baseline: int) -> int | None:
-    """The index of the first true entry after the baseline, or None."""
-    found = np.flatnonzero(over[n_baseline:])
-    return int(found[0]) + n_baseline if found.size else None
+def _where(indices: np.ndarray) -> str:
+    return (
+        f"in snapshot {indices[0]:,}" if len(indices) == 1 else f"in {len(indices):,} snapshots, from {indices[0]:,} on"
+    )
 
 
 def _checked(snapshots: ArrayLike, fs: float, n_baseline: int) -> np.ndarray:
-    try:
-        snapshots = np.asarray(snapshots)
-    except ValueError as error:
-        raise InputError("The snapshots differ in length. Cut them all to the shortest.") from error
-    if snapshots.ndim != 2 or snapshots.dtype.kind not in "iuf":
+    if isinstance(snapshots, list | tuple) and len({np.shape(x) for x in snapshots}) > 1:
+        raise InputError("The snapshots differ in length. Cut them all to the shortest.")
+    stack = np.asarray(snapshots)
+    if stack.ndim != 2 or stack.dtype.kind not in "iuf":
         raise InputError(
-            f"snapshots must be real and of shape (count, n), not {snapshots.dtype} {snapshots.shape}. "
+            f"snapshots must be real and of shape (count, n), not {stack.dtype} {stack.shape}. "
             "Stack one channel of each snapshot."
         )
     require_positive(fs=fs)
-    count, n = snapshots.shape
-    if n < FEWEST_SAMPLES:
-        raise InputError(f"Snapshots of {n} samples are too short. Give {FEWEST_SAMPLES} or more, one snapshot a row.")
-    if not isinstance(n_baseline, int | np.integer) or not FEWEST_BASELINE <= n_baseline < count:
+    if not isinstance(n_baseline, int | np.integer) or not FEWEST_BASELINE <= n_baseline < len(stack):
         raise InputError(
-            f"n_baseline must be a whole number, at least {FEWEST_BASELINE} and less than the {count} snapshots given, "
-            f"not {n_baseline!r}. Lower it, or record more snapshots."
+            f"n_baseline must be a whole number, at least {FEWEST_BASELINE} and less than the {len(stack)} snapshots "
+            f"given, not {n_baseline!r}. Lower it, or record more snapshots."
         )
-    require_finite(snapshots, "The stack of snapshots")
-    baseline = snapshots[:n_baseline]
-    if (dead := np.flatnonzero(baseline.min(axis=1) == baseline.max(axis=1))).size:
-        raise InputError(
-            f"Snapshot {dead[0]} (from 0) of the baseline is constant. Leave out those taken with a dead sensor."
-        )
-    return snapshots
+    require_finite(stack, "The stack of snapshots")
+    return stack

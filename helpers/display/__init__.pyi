@@ -9,6 +9,9 @@ from .images import plot_gallery as plot_gallery
 from .images import plot_methods as plot_methods
 from .images import plot_ranking as plot_ranking
 from .images import tinted as tinted
+from .monitoring import plot_change as plot_change
+from .monitoring import plot_health as plot_health
+from .monitoring import plot_trend as plot_trend
 from .notebook import announce as announce
 from .notebook import begin as begin
 from .notebook import checking as checking

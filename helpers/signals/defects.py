@@ -124,7 +124,9 @@ def spike_samples(x: np.ndarray) -> np.ndarray:
     steps = abs(np.diff(x))
     if len(steps) < 4 * _NEIGHBOURS:
         return spikes
-    leaps = np.flatnonzero(steps > _SPIKE_OVER_USUAL * steps.mean())
+    # Repeated values are left out, so that one step of a coarse converter is not a leap.
+    usual = steps.sum() / max(np.count_nonzero(steps), 1)
+    leaps = np.flatnonzero(steps > _SPIKE_OVER_USUAL * usual)
     if not leaps.size:
         return spikes
 
