@@ -86,8 +86,10 @@ def frozen_samples(x: np.ndarray) -> np.ndarray:
 
     # A slow or fading signal also rests on one step. It slows down first, and it rests about as long elsewhere.
     steps = abs(np.diff(x))
-    before = np.clip(starts[too_long, None] - np.arange(1, _BEFORE + 1), 0, None)
-    was_brisk = np.median(steps[before], axis=1) >= _BRISK_STEPS * steps[~repeats].min()
+    # A run at the very start has no steps before it, so those after it stand in.
+    first_step = np.where(starts >= _BEFORE, starts - _BEFORE, stops - 1)[too_long]
+    beside = np.take(steps, first_step[:, None] + np.arange(_BEFORE), mode="clip")
+    was_brisk = np.median(beside, axis=1) >= _BRISK_STEPS * steps[~repeats].min()
     all_lengths = np.r_[lengths, np.ones(n_values - len(lengths))]
     stands_out = lengths[too_long] > 10 * np.quantile(all_lengths, 0.998, method="lower")
     dropouts = np.flatnonzero(too_long)[was_brisk | stands_out]
@@ -144,7 +146,8 @@ def spike_samples(x: np.ndarray) -> np.ndarray:
     others = np.maximum(steps[first - 1], steps[last])[~is_lone]
     if len(others) > np.count_nonzero(is_lone):
         is_lone &= height > 2 * others.max()
-    if _keep_a_rhythm(first[is_lone]):
+    # A link that loses samples may do so in a rhythm too, but it puts zeros in their place.
+    if _keep_a_rhythm(first[is_lone]) and x[first[is_lone]].any():
         return spikes
     for start, stop in zip(first[is_lone], last[is_lone] + 1, strict=True):
         spikes[start:stop] = True

@@ -135,7 +135,7 @@ def test_a_baseline_needs_two_sound_recordings():
 
 
 def test_one_run_of_a_real_pump_is_the_baseline_for_another(real_data):
-    pumps = load("vbl", folder=real_data, channel=None)
+    pumps = load("vbl", channel=None)
     healthy = [r for r in pumps if r.label == "normal"]
     baseline = hp.Baseline().fit([r for r in healthy if r.group == healthy[0].group])
     for recording in pumps:

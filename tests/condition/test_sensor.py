@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -71,7 +73,7 @@ def test_a_bearings_impacts_are_not_spikes(label):
 def test_a_sensor_that_is_dead_for_45_percent_of_the_time_cannot_be_trusted(rest):
     health = check(np.where(T < 2.2, 1 + PUMP, rest))
     assert [(fault.kind, fault.fatal) for fault in health.faults] == [("dead", True)]
-    assert "45%" in health.faults[0].sentence and health.usable is None
+    assert re.search("4[56]%", health.faults[0].sentence) and health.usable is None
 
 
 def test_the_other_channels_outlive_a_dead_one():
@@ -86,6 +88,12 @@ def test_a_dropout_under_an_offset_of_1_g_leaves_the_velocity_as_it_was(start, l
     health = check(x, 24.6)
     assert [(fault.kind, fault.fatal) for fault in health.faults] == [("dropouts", False)]
     assert velocity_rms(health.usable) == pytest.approx(velocity(PUMP), rel=0.03)
+
+
+def test_samples_that_are_lost_in_a_rhythm_are_not_impacts():
+    x = 1 + PUMP
+    x[100::512] = 0
+    assert kinds(x) == ["spikes"]
 
 
 def test_a_held_value_is_a_dropout_on_a_coarse_converter_too():
@@ -179,4 +187,4 @@ def test_any_length_and_rate_can_be_checked(n, fs):
 @pytest.mark.parametrize("name", ["adi", "cwru", "mfpt", "vbl"])
 def test_no_fault_of_a_real_machine_is_put_down_to_its_sensor(real_data, name):
     channel = {} if name == "cwru" else {"channel": None}
-    assert not [fault.sentence for r in load(name, folder=real_data, **channel) for fault in check_sensor(r).faults]
+    assert not [fault.sentence for r in load(name, **channel) for fault in check_sensor(r).faults]

@@ -181,14 +181,14 @@ def test_bad_input_is_refused(snapshots, n_baseline, message):
 
 
 def test_the_first_notice_on_ims_comes_between_hours_83_and_91(real_data):
-    run = load("ims", folder=real_data)
+    run = load("ims")
     x = np.array([r.x for r in run])
     assert 83 <= early_warning(x, run.fs).watch <= min(91, rms_alarm(x, 30))
 
 
 @pytest.mark.parametrize("name", ["1_1", "1_2", "2_1", "2_2", "3_1", "3_2"])
 def test_no_notice_on_pronostia_is_later_than_the_rms_alarm(real_data, name):
-    run = load("pronostia", folder=real_data, run=name)
+    run = load("pronostia", run=name)
     x = np.array([r.x for r in run])
     warning = early_warning(x, run.fs, len(x) // 5)
     assert warning.watch <= rms_alarm(x, len(x) // 5) and warning.alarm is not None
