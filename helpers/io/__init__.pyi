@@ -4,6 +4,11 @@ from .datasets import choose as choose
 from .datasets import describe_download as describe_download
 from .datasets import download as download
 from .datasets import load as load
+from .dates import times_in_names as times_in_names
+from .folder import find_recordings as find_recordings
 from .folder import read_folder as read_folder
 from .read import read as read
+from .route import Route as Route
+from .route import Stop as Stop
+from .route import read_route as read_route
 from .snapshots import read_snapshots as read_snapshots

@@ -120,13 +120,13 @@ def read_folder(
 def _entries(path: Path) -> tuple[Path, list[Entry], list[str]]:
     """The folder that names are taken from, the labelled files, and notes on the others."""
     if path.is_file():
-        return path.parent, read_manifest(path), []
+        return path.parent, *read_manifest(path)
     files, skipped = find_recordings(path)
     manifests = [f for f in skipped if f.parent == path and not _STRAY.fullmatch(f.name) and is_manifest(f)]
     if len(manifests) > 1:
         raise InputError(f"{path} holds several manifests: {[file.name for file in manifests]}. Give the path of one.")
     if manifests:
-        entries, why = read_manifest(manifests[0]), f"not in {manifests[0].name}"
+        entries, why = read_manifest(manifests[0])[0], f"not in {manifests[0].name}"
     else:
         folders = {file.relative_to(path).parts[0] for file in files if file.parent != path}
         if len(folders) == 1 and all(len(file.relative_to(path).parts) > 2 for file in files):

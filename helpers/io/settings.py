@@ -1,5 +1,6 @@
 """The rate, shaft speed and unit that a file states in its settings and column titles."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 
@@ -65,7 +66,9 @@ def to_number(text: str, least: float = 0.0) -> float:
 
     Nobody samples at 25.600 Hz, or runs a shaft at 1,797 rpm and means less than two.
     """
-    text = re.sub(r"['\s]|[.,](?=\d{3}[.,])", "", text).replace(",", ".")
+    text = re.sub(r"['’\s]|[.,](?=\d{3}[.,])", "", text).replace(",", ".")
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?", text):
+        return math.nan
     return float(text.replace(".", "") if re.fullmatch(r"[1-9]\d*\.\d{3}", text) and float(text) < least else text)
 
 

@@ -3,37 +3,91 @@
 import os
 import re
 from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
 from statistics import median
+from typing import Any
 
 from helpers.errors import InputError
+from helpers.io.clock import AGREEMENT
+from helpers.io.dates import MONTH_NAME, Times, own_parts, possible_times, times_in
 from helpers.io.folder import find_recordings, same_channels
 from helpers.io.read import Channel, read
 from helpers.progress import progress
 from helpers.signals.dataset import Dataset
+from helpers.signals.recording import Recording
 
-_YEAR_LAST = re.compile(r"(?<!\d)(?<!\d{4}[-._])\d\d?[-._]\d\d?[-._]20\d\d(?!\d)")
 
+def read_snapshots(
+    path: str | os.PathLike[str], fs: float | None = None, channel: Channel = None, **layout: Any
+) -> Dataset:
+    """One recording for each file in a folder, all of one length, in the order in which they were taken.
 
-def read_snapshots(path: str | os.PathLike[str], fs: float | None = None, channel: Channel = None) -> Dataset:
-    """One recording a file, in the order of their names (2 before 10, in any letter case), all of one length."""
+    The order and each recording's `taken_at` come from the dates in the files' names, as `times_in_names` finds them.
+    Files without dates are in the order of their names, with 2 before 10, in any letter case.
+
+    Args:
+        path: The folder.
+        fs: The sampling rate in Hz, for files that do not give it.
+        channel: The channels to read, as `read` takes them.
+        **layout: `sep`, `decimal`, `skiprows` or `encoding`, as `read` takes them.
+    """
     files, skipped = find_recordings(path)
     if not files:
         raise InputError(f"{path} holds no recordings. Put one file for each snapshot there.")
-    if len(dates := sorted({date for file in files for date in _YEAR_LAST.findall(str(file))})) > 1:
-        raise InputError(f"Dates such as {dates[0]} do not sort in time. Put the year first, as in 2024-03-05.")
-    files.sort(key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file).casefold()))
     notes = [f"Skipped, as no recording: {', '.join(file.name for file in skipped)}."] if skipped else []
-    found = same_channels([read(file, fs, channel) for file in progress(files, "Reading")], notes)
-    first, shortest, usual = found[0], min(found, key=lambda r: r.n), median(r.n for r in found)
-    if odd := [r.name for r in found if abs(r.fs / first.fs - 1) > 0.01 or r.unit != first.unit]:
+    recordings = []
+    for file, taken_at in progress(_in_time_order(files, notes), "Reading"):
+        recordings.append(replace(read(file, fs, channel, **layout), taken_at=taken_at))
+    recordings = _alike(same_channels(recordings, notes), notes)
+    return Dataset(tuple(recordings), "Your snapshots", notes=tuple(notes))
+
+
+def _in_time_order(files: list[Path], notes: list[str]) -> list[tuple[Path, datetime | None]]:
+    """The files in order. They come with their times only if every name gives one beyond doubt."""
+    files = sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file).casefold()))
+    names = own_parts(files)
+    readings = possible_times(names)
+    if not all(readings[0]):
+        _require_order_by_name(names, readings)
+        if any(readings[0]):
+            notes.append(
+                f"{names[readings[0].index(None)]} has no date, so the snapshots are in the order of their names."
+            )
+        return [(file, None) for file in files]
+    orders = {tuple(sorted(range(len(files)), key=lambda i: times[i] or datetime.min)) for times in readings}
+    if len(readings) > 1 and len(orders) == 1:
+        notes.append(
+            "The names do not show which number is the day. The order is the same either way, but has no dates."
+        )
+        return [(files[i], None) for i in orders.pop()]
+    times = times_in(names)
+    return [(files[i], times[i]) for i in orders.pop()]
+
+
+def _require_order_by_name(names: list[str], readings: list[Times]) -> None:
+    """Refuse names that are not all dated, if those that tell a time show that the names do not sort in time."""
+    months = {month[0].lower() for name in names if (month := re.search(MONTH_NAME, name, re.IGNORECASE))}
+    in_order = all(earlier <= later for times in readings for earlier, later in pairwise(filter(None, times)))
+    if not in_order or len(months) > 1:
+        raise InputError(
+            f"The names do not sort in time, and {names[readings[0].index(None)]} has no whole date. "
+            "Give each file a date with the year first, as in pump_2026-03-05.csv."
+        )
+
+
+def _alike(recordings: list[Recording], notes: list[str]) -> list[Recording]:
+    """The recordings at one rate and of one length, provided that they nearly are so already."""
+    first, shortest = recordings[0], min(recordings, key=lambda r: r.n)
+    usual = median(r.n for r in recordings)
+    if odd := [r.name for r in recordings if abs(r.fs / first.fs - 1) > AGREEMENT or r.unit != first.unit]:
         raise InputError(f"{odd[0]} differs from {first.name} in rate or unit. Keep one set-up in a folder.")
     if shortest.n < usual / 2:
         raise InputError(
             f"{shortest.name} has {shortest.n:,} samples where most have {usual:,.0f}, and cutting all to that would "
             "blunt the alarm. Move it out of the folder."
         )
-    if any(r.n > shortest.n for r in found):
+    if any(r.n > shortest.n for r in recordings):
         notes.append(f"All are cut to the {shortest.n:,} samples of {shortest.name}.")
-    return Dataset(
-        tuple(replace(r, fs=first.fs).cut(0, shortest.n) for r in found), "Your snapshots", notes=tuple(notes)
-    )
+    return [replace(r, fs=first.fs).cut(0, shortest.n) for r in recordings]

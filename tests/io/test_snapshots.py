@@ -1,7 +1,10 @@
+from datetime import datetime, timedelta
+
 import numpy as np
 import pytest
 
-from helpers.io.snapshots import read_snapshots
+from helpers import InputError
+from helpers.io import read_snapshots
 
 
 def put(folder, name, n=400, header="x,y", values=(1, 2)):
@@ -25,9 +28,28 @@ def test_a_truncated_snapshot_is_named(tmp_path):
         read_snapshots(tmp_path, 8000)
 
 
-def test_dates_must_start_with_the_year(tmp_path):
-    put(tmp_path, "2024-03-31_2015.csv"), put(tmp_path, "2024-04-01_2010.csv")
-    assert len(read_snapshots(tmp_path, 8000)) == 2
-    put(tmp_path, "31.03.2024.csv"), put(tmp_path, "01.04.2024.csv")
-    with pytest.raises(ValueError, match="year first"):
+@pytest.mark.parametrize("form", ["%d.%m.%y", "%Y-%b-%d", "%m-%d-%Y", "%d%m%y", "%d.%m.%Y/a"])
+def test_snapshots_are_in_the_order_of_their_dates(tmp_path, form):
+    days = [datetime(2025, 11, 20) + timedelta(days=21 * i) for i in range(6)]
+    for i, day in enumerate(days):
+        (tmp_path / f"pump_{day:{form}}.csv").parent.mkdir(exist_ok=True)
+        put(tmp_path, f"pump_{day:{form}}.csv", values=(i + 1, 1))
+    assert [(r.x[0], r.taken_at) for r in read_snapshots(tmp_path, 8000)] == list(enumerate(days, 1))
+
+
+def test_unclear_dates_are_refused_only_if_they_change_the_order(tmp_path):
+    put(tmp_path, "01-12-2025.csv"), put(tmp_path, "01-01-2026.csv")
+    data = read_snapshots(tmp_path, 8000)
+    assert [(r.name, r.taken_at) for r in data] == [("01-12-2025.csv", None), ("01-01-2026.csv", None)]
+    assert "which number is the day" in data.notes[0]
+    put(tmp_path, "02-03-2025.csv")
+    with pytest.raises(InputError, match="year first"):
+        read_snapshots(tmp_path, 8000)
+
+
+@pytest.mark.parametrize("names", [["jan", "feb"], ["31.01.2026", "01.02.2026", "spare"]])
+def test_names_that_tell_a_time_but_no_order_are_refused(tmp_path, names):
+    for name in names:
+        put(tmp_path, f"pump_{name}.csv")
+    with pytest.raises(InputError, match="do not sort in time"):
         read_snapshots(tmp_path, 8000)
