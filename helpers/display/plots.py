@@ -161,8 +161,9 @@ def mark_lines(ax: Axes, lines: Mapping[str, float], *, color: str | None = None
         row_ends[row : row + 1] = [start + (len(name) + 1) * _LETTER_INCHES]
         shade = color or (colour(name) if name.isalpha() else "0.35")
         ax.axvline(position, color=shade, linestyle=":", linewidth=1, zorder=0)
-        text = "\n" * row + f" {name}"
-        ax.text(position, 0.99, text, transform=ax.get_xaxis_transform(), va="top", size=9, color=shade)
+        place: dict[str, Any] = {"xycoords": ax.get_xaxis_transform(), "textcoords": "offset points", "va": "top"}
+        backing = {"facecolor": "white", "linewidth": 0, "pad": 0, "alpha": 0.8}
+        ax.annotate(name, (position, 1), (3, -1 - 11 * row), size=9, color=shade, bbox=backing, **place)
     return ax
 
 
