@@ -152,7 +152,7 @@ class Baseline:
             picked = [
                 (i, _only(r, row)) for i, (r, row) in enumerate(zip(healthy, rows, strict=True)) if row is not None
             ]
-            free_mains = mains_left_free([r for _, r in picked], 0)
+            free_mains = mains_left_free([r for _, r in picked])
             levels = np.full((len(healthy), 3, len(self._bands.spans)), np.nan)
             tolerance = self.rules.speed_tolerance
             for i, recording in picked:

@@ -14,7 +14,7 @@ FEWEST_READINGS = 3
 RISE_CONFIDENCE = 0.995
 """How sure a rise must be. It is strict, because the rise's start is chosen to fit the readings."""
 
-FIT_CONFIDENCE = 0.9
+FIT_CONFIDENCE = 0.8
 """The confidence of each fitted line's two-sided interval."""
 
 PRIOR_SCATTER = 0.05
@@ -78,7 +78,15 @@ def time_to_limit(times: ArrayLike, levels: ArrayLike, limit: float) -> Forecast
     if min(line.slope - line.errors(RISE_CONFIDENCE)[1] for line in (exponential, straight)) <= 0:
         return None
     earliest, latest = exponential.reaches(np.log(limit))[0], straight.reaches(limit)[1]
-    return Forecast(earliest / ACCELERATION, latest, since) if latest > 0 else None
+
+    # A rise may slacken or stop, which its later half shows first.
+    later = t >= t[0] / 2
+    if len(np.unique(t[later])) >= FEWEST_READINGS:
+        slope, level = np.polyfit(t[later], y[later], 1)
+        if slope <= 0:
+            return None
+        latest = max(latest, (limit - level) / slope)
+    return Forecast(earliest / ACCELERATION, float(latest), since) if latest > 0 else None
 
 
 def _start_of_rise(t: np.ndarray, y: np.ndarray) -> int:

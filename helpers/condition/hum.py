@@ -25,12 +25,14 @@ NAMEPLATE_TOLERANCE = 0.04
 LARGEST_DOUBT_HZ = 0.5
 """A frequency that is known less well could be that of any line of the machine."""
 
+HIGHEST_PLAIN_ORDER = 6
+"""Any shaft may have lines up to this order. A higher one needs its neighbours to be seen."""
+
 _PROMINENCE = 4.0  # A line's amplitude over the median around it. Noise reaches this in one bin of 65,000.
 _FLOOR_HZ, _FLOOR_BINS = 10.0, 20  # That median reaches at least this far to either side.
-_FAINTEST_SHAFT = 0.03
-_FEWEST_CYCLES = 4
+_FAINTEST_SHAFT = 0.03  # A neighbour with less of a line's amplitude may be its sideband.
 _HIGHEST_HARMONIC = 9
-_HIGHEST_PLAIN_ORDER = 6  # Any shaft may have lines up to this order. A higher one needs its family to be seen.
+_BLOCK = 2**14  # Samples that are fitted at once.
 
 
 @dataclass(frozen=True)
@@ -88,13 +90,11 @@ class Peaks:
         return float(self.amplitude[nearest - 1 : nearest + 2].max(initial=0))
 
     def mains_line(self, mains_hz: float) -> Line | None:
-        """The line at a mains frequency, if the recording is long enough to show one."""
-        return self.at(mains_hz, MAINS_TOLERANCE * mains_hz) if mains_hz >= _FEWEST_CYCLES * self.step else None
+        """The line at a mains frequency, or at a fraction of one."""
+        return self.at(mains_hz, MAINS_TOLERANCE * mains_hz)
 
 
-def is_hum(
-    line: Line, x: np.ndarray, fs: float, peaks: Peaks, machine: Machine, *, is_new: bool = False
-) -> bool | None:
+def is_hum(line: Line, x: np.ndarray, fs: float, peaks: Peaks, machine: Machine) -> bool | None:
     """Whether a `line` at the mains frequency is hum, or None where only the shaft's speed could tell.
 
     Args:
@@ -103,16 +103,13 @@ def is_hum(
         fs: Their rate in Hz.
         peaks: Their spectrum.
         machine: Its speed and vanes, where known.
-        is_new: Whether the machine is known to have no line there while it is healthy.
     """
     if _has_odd_harmonics_alone(line, peaks):
         return True
     if machine.shaft_hz is not None:
-        return (is_new or line.doubt_hz <= LARGEST_DOUBT_HZ) and not _is_a_shaft_order(line, x, fs, peaks, machine)
-    if any(peaks.multiple(line, 1 / order) for order in range(2, _HIGHEST_PLAIN_ORDER + 1)):
+        return line.doubt_hz <= LARGEST_DOUBT_HZ and not _is_a_shaft_order(line, x, fs, peaks, machine)
+    if any(peaks.multiple(line, 1 / order) for order in range(2, HIGHEST_PLAIN_ORDER + 1)):
         return False
-    if is_new:
-        return True
     has_a_shafts_family = all(peaks.multiple(line, factor) for factor in (2, 4))
     return False if has_a_shafts_family or line.doubt_hz > LARGEST_DOUBT_HZ else None
 
@@ -126,28 +123,46 @@ def _has_odd_harmonics_alone(line: Line, peaks: Peaks) -> bool:
     return line.amplitude > third.amplitude > 3 * between
 
 
+def _speed_range(machine: Machine) -> tuple[float, float]:
+    speeds = np.ravel(machine.shaft_hz or np.inf)
+    return speeds.min() * (1 - NAMEPLATE_TOLERANCE), speeds.max() * (1 + NAMEPLATE_TOLERANCE)
+
+
+def orders_at(hz: float, machine: Machine) -> list[int]:
+    """The whole orders of the shaft that may lie at `hz`. There are none where the speed is unknown."""
+    low, high = _speed_range(machine)
+    return list(range(max(math.ceil(hz / high), 1), math.floor(hz / low) + 1))
+
+
 def _is_a_shaft_order(line: Line, x: np.ndarray, fs: float, peaks: Peaks, machine: Machine) -> bool:
-    speeds = np.ravel(machine.shaft_hz or 0.0)
-    low, high = speeds.min() * (1 - NAMEPLATE_TOLERANCE), speeds.max() * (1 + NAMEPLATE_TOLERANCE)
-    orders = range(math.ceil((line.hz - line.doubt_hz) / high), math.floor((line.hz + line.doubt_hz) / low) + 1)
-    plain = [order for order in orders if order <= _HIGHEST_PLAIN_ORDER or order == machine.vanes]
+    orders = orders_at(line.hz, machine)
+    plain = [order for order in orders if order <= HIGHEST_PLAIN_ORDER or order == machine.vanes]
     if not plain:
         return any(peaks.multiple(line, 1 - 1 / order) and peaks.multiple(line, 1 + 1 / order) for order in orders)
 
     # The line could be the shaft's. It is not, if the shaft's own line is seen at another speed.
     rest = Peaks.of(without_tones(x, fs, [line.hz]), fs)
+    low, high = _speed_range(machine)
+    if 1 in plain and _shows_a_slipping_motor(rest, low, line):
+        return False
     shaft = rest.strongest(low, high)
     if shaft is None:
         return True
     order = round(line.hz / shaft.hz)
-    if abs(order * shaft.hz - line.hz) <= order * shaft.doubt_hz + line.doubt_hz + peaks.step / 2:
-        return True
-    if 1 not in plain:
+    is_a_multiple = abs(order * shaft.hz - line.hz) <= order * shaft.doubt_hz + line.doubt_hz + peaks.step / 2
+    # What remains beside a first order may be no more than that line's own skirt or sideband.
+    return is_a_multiple or 1 in plain
+
+
+def _shows_a_slipping_motor(rest: Peaks, slowest_hz: float, line: Line) -> bool:
+    """Whether a shaft turns a little more slowly than the mains' `line`. Its higher orders lie further from hum's."""
+    second = rest.strongest(2 * slowest_hz, 2 * line.hz - 2 * rest.step)
+    if second is None or 2 * line.hz - second.hz <= 2 * line.doubt_hz + rest.step:
         return False
-    # What remains beside a first order may be that line's own skirt or sideband. A motor on the mains turns more
-    # slowly than the mains, is not lost beside the hum, and shows its second order.
-    is_a_motor = shaft.hz < line.hz and shaft.amplitude > _FAINTEST_SHAFT * line.amplitude and rest.multiple(shaft, 2)
-    return not is_a_motor
+    first = rest.multiple(second, 1 / 2)
+    if first and first.amplitude > _FAINTEST_SHAFT * line.amplitude:
+        return True
+    return sum(rest.multiple(second, order / 2) is not None for order in (3, 4, 5)) >= 2
 
 
 def hum_doubts(band: tuple[float, float], free_mains: Collection[float]) -> list[str]:
@@ -165,14 +180,22 @@ def hum_frequencies(line: Line, peaks: Peaks, *, even: bool) -> list[float]:
 
 
 def without_tones(x: np.ndarray, fs: float, frequencies: Sequence[float]) -> np.ndarray:
-    """`x` (n,) less the steady sinusoid that fits it best at each of the `frequencies` in Hz."""
-    samples = np.arange(len(x))
-    # A Hann weight keeps the offset and the machine's own lines out of the fit.
-    weight = 1 - np.cos((2 * np.pi / len(x) * samples).astype(np.float32))
-    weighted = (x - x.mean()) * weight / weight.sum()
-    for hz in frequencies:
-        turns = hz / fs * samples
-        phase = (2 * np.pi * (turns - np.floor(turns))).astype(np.float32)  # Single precision is much faster here.
-        for wave in (np.cos(phase), np.sin(phase)):
-            x = x - 2 * float(weighted @ wave) * wave
-    return x
+    """`x` (n,) less the steady sinusoids at the `frequencies` in Hz that fit it best, by weighted least squares."""
+    blocks = np.array_split(np.arange(len(x)), len(x) // _BLOCK + 1)
+
+    def waves(samples: np.ndarray) -> np.ndarray:
+        turns = np.outer(np.divide(frequencies, fs), samples)
+        phases = (2 * np.pi * (turns - np.floor(turns))).astype(np.float32)  # Single precision is much faster here.
+        return np.vstack([np.cos(phases), np.sin(phases), np.ones(len(samples))])
+
+    products = np.zeros((2 * len(frequencies) + 1,) * 2)
+    projections = np.zeros(len(products))
+    for samples in blocks:
+        basis = waves(samples)
+        # A Hann weight keeps the machine's own lines out of the fit.
+        weighted = basis * np.sin((np.pi / len(x) * samples).astype(np.float32)) ** 2
+        products += weighted @ basis.T
+        projections += weighted @ x[samples]
+    sizes = np.linalg.lstsq(products, projections, rcond=None)[0]
+    # The last wave is the offset, which stays.
+    return np.concatenate([x[samples] - sizes[:-1] @ waves(samples)[:-1] for samples in blocks])

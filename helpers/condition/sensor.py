@@ -7,7 +7,18 @@ from functools import cached_property
 import numpy as np
 from scipy import fft
 
-from helpers.condition.hum import LARGEST_DOUBT_HZ, MAINS_HZ, Line, Peaks, hum_frequencies, is_hum, without_tones
+from helpers.condition.hum import (
+    HIGHEST_PLAIN_ORDER,
+    LARGEST_DOUBT_HZ,
+    MAINS_HZ,
+    MAINS_TOLERANCE,
+    Line,
+    Peaks,
+    hum_frequencies,
+    is_hum,
+    orders_at,
+    without_tones,
+)
 from helpers.result import Result
 from helpers.signals.defects import DEAD_SHARE, clipped_samples, missing_samples, spike_samples, stretches
 from helpers.signals.machine import Machine
@@ -116,8 +127,8 @@ class Channel:
 
     @property
     def has_a_spectrum(self) -> bool:
-        """Whether the samples are many and fast enough to show the lowest three octaves of the velocity band."""
-        return len(self.x) / self.fs >= 1 / _VELOCITY_BAND[0] and self.fs / 2 >= 8 * _VELOCITY_BAND[0]
+        """Whether the samples span two cycles of the mains, and reach three octaves into the velocity band."""
+        return len(self.x) / self.fs >= 2 / min(MAINS_HZ) and self.fs / 2 >= 8 * _VELOCITY_BAND[0]
 
     @cached_property
     def peaks(self) -> Peaks:
@@ -177,18 +188,28 @@ def with_speed(machine: Machine | None, recording: Recording) -> Machine:
     return replace(machine, shaft_hz=machine.shaft_hz or recording.shaft_hz)
 
 
-def mains_left_free(healthy: Sequence[Recording], row: int) -> list[float]:
-    """The mains frequencies at which the `healthy` recordings seldom have a loud line in channel number `row`.
+def mains_left_free(healthy: Sequence[Recording], seldom: float = 0.0) -> list[float]:
+    """The mains frequencies at which the machine has no line of its own, so that one that appears later is hum.
 
-    A shaft that turned at such a frequency would have shown itself. So a line that appears there later is hum.
+    Args:
+        healthy: Recordings of one channel.
+        seldom: The share of them that may hold such a line all the same.
     """
-    taken = dict.fromkeys(MAINS_HZ, 0)
-    for recording in healthy:
-        channel = Channel(recording, row)
-        for mains in MAINS_HZ if channel.has_a_spectrum else ():
-            line = channel.peaks.mains_line(mains)
-            taken[mains] += bool(line and channel.velocity_share(line) > _OWN_LINE_SHARE)
-    return [mains for mains, count in taken.items() if count <= len(healthy) / 4]
+    channels = [channel for recording in healthy if (channel := Channel(recording, 0)).has_a_spectrum]
+
+    def is_taken(mains: float, order: int) -> bool:
+        """Whether a loud line lies where a shaft would turn whose `order` is at `mains` Hz."""
+        hz = mains / order
+        found = [(channel, channel.peaks.strongest(hz, hz)) for channel in channels]
+        loud = [line for channel, line in found if line and channel.velocity_share(line) > _OWN_LINE_SHARE]
+        if len(loud) <= seldom * len(channels):
+            return False
+        # Each later recording must tell the line itself from hum. Its multiples are placed by all recordings together.
+        doubt = np.median([line.doubt_hz for line in loud]) / (1 if order == 1 else np.sqrt(len(loud)))
+        return bool(abs(np.median([line.hz for line in loud]) - hz) <= doubt + MAINS_TOLERANCE * hz)
+
+    orders = range(1, HIGHEST_PLAIN_ORDER + 1)
+    return [mains for mains in MAINS_HZ if not any(is_taken(mains, order) for order in orders)]
 
 
 def _bridge_dropouts(channel: Channel) -> None:
@@ -227,19 +248,26 @@ def _times(mask: np.ndarray) -> str:
 
 
 def _remove_hum(channel: Channel, machine: Machine, free_mains: Collection[float] | None) -> None:
+    tones = []
     for mains in [machine.mains_hz] if machine.mains_hz else MAINS_HZ:
-        if not (line := channel.peaks.mains_line(mains)):
+        is_free = mains in (free_mains or ()) and not orders_at(mains, machine)
+        line = channel.peaks.mains_line(mains)
+        if line is None:
+            # Hum that is too faint to show as a line, or that merges with another, could still raise a band.
+            tones += [mains] if is_free else []
             continue
         is_loud = channel.velocity_share(line) > LOUD_SHARE
-        verdict = is_hum(line, channel.x, channel.fs, channel.peaks, machine, is_new=mains in (free_mains or ()))
+        verdict = is_free or is_hum(line, channel.x, channel.fs, channel.peaks, machine)
         if verdict:
-            # Twice the mains may be the motor's own vibration, so it goes only with hum that is reported.
-            channel.x = without_tones(channel.x, channel.fs, hum_frequencies(line, channel.peaks, even=is_loud))
+            # Twice the mains may be the motor's own vibration, so it goes only with loud hum.
+            tones += hum_frequencies(line, channel.peaks, even=is_loud)
         if verdict and is_loud and line.doubt_hz <= LARGEST_DOUBT_HZ:
             channel.report("hum", f"holds mains hum at {mains:g} Hz, which was removed.")
         elif verdict is None and is_loud and free_mains is None:
             choice = f"mains hum, or a shaft at {60 * mains:,.0f} rpm"
             channel.report("hum", f"has a line at {mains:g} Hz: {choice}. It was left in. State the speed to tell.")
+    if tones:
+        channel.x = without_tones(channel.x, channel.fs, tones)
 
 
 def _remove_drift(channel: Channel, machine: Machine) -> None:

@@ -26,6 +26,8 @@ RMS_RULES = ((3.0, 3), (4.0, 2))
 
 FEWEST_BASELINE = 5
 
+_SELDOM = 0.25  # At one speed, a line of the machine shows in more of the baseline than this.
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EarlyWarning(Result):
@@ -141,7 +143,7 @@ def _measure(
 ) -> tuple[np.ndarray, np.ndarray, dict[str, list[int]], list[float]]:
     """The levels (count, speeds, columns), the RMS (count,), the sensor's faults and the mains that hold no line."""
     recordings = [Recording(x, fs) for x in stack]
-    free_mains = mains_left_free(recordings[:n_baseline], 0)
+    free_mains = mains_left_free(recordings[:n_baseline], _SELDOM)
     levels, rms = [], []
     faults: dict[str, list[int]] = {}
     for index, recording in enumerate(progress(recordings, "Measuring")):

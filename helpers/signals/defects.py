@@ -77,6 +77,11 @@ def frozen_samples(x: np.ndarray) -> np.ndarray:
     if lengths.max(initial=0) < _SHORTEST_DROPOUT:
         return frozen
 
+    # Under an offset, a dropout to zero lies further from the signal than the signal is wide.
+    live = x[x != 0]
+    if len(live) < len(x) and abs(live).min() > np.ptp(live) > 0:
+        frozen[x == 0] = True
+
     # Each value that the signal takes is repeated with some chance. Its root allows for quieter passages.
     n_values = len(x) - np.count_nonzero(repeats)
     chance = math.sqrt(np.clip((len(starts) - 1) / n_values, 1 / len(x), 0.75))
@@ -86,10 +91,8 @@ def frozen_samples(x: np.ndarray) -> np.ndarray:
 
     # A slow or fading signal also rests on one step. It slows down first, and it rests about as long elsewhere.
     steps = abs(np.diff(x))
-    # A run at the very start has no steps before it, so those after it stand in.
-    first_step = np.where(starts >= _BEFORE, starts - _BEFORE, stops - 1)[too_long]
-    beside = np.take(steps, first_step[:, None] + np.arange(_BEFORE), mode="clip")
-    was_brisk = np.median(beside, axis=1) >= _BRISK_STEPS * steps[~repeats].min()
+    before = np.take(steps, starts[too_long, None] - np.arange(1, _BEFORE + 1), mode="clip")
+    was_brisk = np.median(before, axis=1) >= _BRISK_STEPS * steps[~repeats].min()
     all_lengths = np.r_[lengths, np.ones(n_values - len(lengths))]
     stands_out = lengths[too_long] > 10 * np.quantile(all_lengths, 0.998, method="lower")
     dropouts = np.flatnonzero(too_long)[was_brisk | stands_out]

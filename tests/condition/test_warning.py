@@ -103,6 +103,15 @@ def test_mains_hum_raises_no_notice(mains, amplitude):
     assert amplitude < 3 or "hum" in warning.reason
 
 
+@pytest.mark.parametrize("length", [1024, 2048, 8192])
+@pytest.mark.parametrize("amplitude", [0.5, 10])
+def test_mains_hum_on_a_bearing_rig_raises_no_alarm(length, amplitude):
+    x = np.array([r.x for r in simulate_life(60, onset=None, length=length)])
+    t = np.arange(x.size).reshape(x.shape) / FS * 1.0003
+    x[40:] += amplitude * x.std() * np.sin(2 * np.pi * 50 * t[40:] + np.arange(20)[:, None])
+    assert early_warning(x, FS).watch is None
+
+
 def test_hum_does_not_hide_a_fault():
     x = noise(80)
     x[40:] += 10 * tone(50, 40)
