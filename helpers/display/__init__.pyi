@@ -6,7 +6,6 @@ from .classifiers import plot_learning as plot_learning
 from .evidence import plot_evidence as plot_evidence
 from .findings import plot_finding as plot_finding
 from .images import plot_gallery as plot_gallery
-from .images import plot_methods as plot_methods
 from .images import plot_ranking as plot_ranking
 from .images import tinted as tinted
 from .monitoring import plot_change as plot_change

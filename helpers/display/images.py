@@ -1,29 +1,45 @@
-"""Paper A's figures: ranked modes, galleries of signal images, and the comparison of the methods that read them."""
+"""Paper A's figures: ranked modes, and galleries of snowflakes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 
 from helpers.decompose.scores import composite_index, top_modes
 from helpers.display.plots import panels, plot_modes
-from helpers.display.style import PALETTE, colour
-from helpers.study import source_of
+from helpers.display.style import PALETTE
 
 # Orange, pink and sky blue. Plain red and green look alike to many readers, and plain blue vanishes on black.
 TINTS = np.array([[1.0, 0.66, 0.05], [1.0, 0.42, 0.72], [0.3, 0.78, 1.0]], np.float32)
 
+# A gallery's width and that of one of its images, at most, and its margins. All are in inches.
+_GALLERY_WIDTH, _IMAGE_WIDTH = 9.6, 2.4
+_SIDE_MARGIN, _BOTTOM_MARGIN = 0.4, 0.35
+
 
 def tinted(snowflake: np.ndarray) -> np.ndarray:
-    """A fused snowflake (3, h, w) in colours for the eye: its lowest mode orange, the next pink, the highest blue."""
-    return np.tensordot(TINTS.T, snowflake, 1).clip(0, 1)
+    """A fused snowflake in colours for the eye: its lowest mode orange, the next pink, the highest blue.
+
+    Args:
+        snowflake: An image (3, h, w) with values in [0, 1], and one mode in each channel.
+    """
+    return np.tensordot(TINTS.T, snowflake, axes=1).clip(0, 1)
 
 
 def plot_ranking(modes: np.ndarray, x: np.ndarray, fs: float, *, source: str, title: str = "") -> Figure:
-    """The modes (K, n) of a window `x`, their spectra and their composite indices, with the top three in colour."""
+    """A window's modes, their spectra and their composite indices, with the top three in colour.
+
+    Args:
+        modes: The modes, (K, n).
+        x: The window that they come from, (n,).
+        fs: Its sampling rate in Hz.
+        source: What data the figure shows.
+        title: The text above the modes.
+    """
     kept = top_modes(modes, x).tolist()
-    figure, axes = panels(1, 3, source=source, size=(10, max(3, 1.8 + 0.2 * len(modes))), width_ratios=(3, 3, 1.4))
+    height = max(3.2, 1.8 + 0.25 * len(modes))
+    figure, axes = panels(1, 3, source=source, size=(10, height), width_ratios=(3, 3, 1.6))
     plot_modes(modes, fs, axes[:2], highlight=kept)
     shades = [PALETTE[k % len(PALETTE)] if k in kept else "0.75" for k in range(len(modes))]
     axes[2].barh(np.arange(len(modes)) + 1, composite_index(modes, x), color=shades)
@@ -40,49 +56,39 @@ def plot_gallery(
     rows: Sequence[str] = (),
     columns: int | None = None,
 ) -> Figure:
-    """Plain (h, w) or fused (3, h, w) snowflakes of one size, as one mosaic that redraws quickly.
+    """Snowflakes in one mosaic, which redraws much faster than a panel for each.
 
-    The mosaic is filled row by row, `columns` wide (by default as wide as `titles` is long). `titles` caption the
-    first images, and `rows` name the rows.
+    Args:
+        images: Plain (h, w) or fused (3, h, w) snowflakes of one size. They fill the mosaic row by row.
+        titles: Captions for the first images.
+        source: What data the figure shows.
+        rows: Names for the rows.
+        columns: The images in a row. By default there are as many as titles.
     """
-    images = [image if image.ndim == 2 else tinted(image) for image in images]
+    pictures = [image if image.ndim == 2 else tinted(image) for image in images]
     columns = columns or len(titles)
-    n_rows, (height, width) = -(-len(images) // columns), images[0].shape[-2:]
-    tall = height + height // 6  # Room for a caption.
-    mosaic = np.zeros((3, n_rows * tall, columns * width), np.float32)
-    side = min(9.4 / columns, 2.2)
-    figure, ax = panels(source=source, size=(side * columns + 0.6, side * n_rows * tall / width + 0.3))
-    for i, image in enumerate(images):
-        bottom, left = (i // columns + 1) * tall, i % columns * width
-        mosaic[:, bottom - height : bottom, left : left + width] = image
+    n_rows = math.ceil(len(pictures) / columns)
+    height, width = pictures[0].shape[-2:]
+    caption_height = height // 6
+    row_height = caption_height + height
+
+    inches = min(_GALLERY_WIDTH / columns, _IMAGE_WIDTH)
+    size = (inches * columns + _SIDE_MARGIN, inches * n_rows * row_height / width + _BOTTOM_MARGIN)
+    figure, ax = panels(source=source, size=size)
+    font_size = min(11, 7.5 * inches)  # Fifteen letters then fit over an image.
+
+    mosaic = np.zeros((3, n_rows * row_height, columns * width), np.float32)
+    for i, picture in enumerate(pictures):
+        row, column = divmod(i, columns)
+        top, left = row * row_height + caption_height, column * width
+        mosaic[:, top : top + height, left : left + width] = picture
         if i < len(titles):
-            text = {"ha": "center", "va": "center", "size": min(11, 7.4 * side + 0.3), "parse_math": False}
-            ax.text(left + width / 2, bottom - height - height / 16, titles[i], color="white", **text)
-    ax.imshow(np.moveaxis(mosaic, 0, -1), interpolation_stage="data")
-    ax.set_yticks((np.arange(len(rows)) + 0.5) * tall, rows, rotation=90, va="center", size=9)
+            place = (left + width / 2, top - caption_height / 3)
+            ax.text(*place, titles[i], color="white", ha="center", va="center", size=font_size, parse_math=False)
+    # As bytes, the mosaic is resampled several times faster.
+    ax.imshow(np.rint(255 * np.moveaxis(mosaic, 0, -1)).astype(np.uint8))
+    ax.set_yticks((np.arange(len(rows)) + 0.5) * row_height, rows, rotation=90, va="center")
     ax.set_xticks([])
     ax.tick_params(length=0)
     ax.set_frame_on(False)
-    return figure
-
-
-def plot_methods(table: pd.DataFrame, paper: Mapping[str, float]) -> Figure:
-    """A study's test accuracy by method and seed beside the `paper`'s figures, and its networks' training curves."""
-    figure, (left, right) = panels(1, 2, source=source_of(table), size=(10, 3.6), width_ratios=(3, 2))
-    methods = list(table["method"].unique())
-    for i, method in enumerate(methods):
-        runs = table[table["method"] == method]
-        left.bar(i, runs["accuracy"].mean(), color=colour(method), alpha=0.6)
-        left.plot(i + np.linspace(-0.25, 0.25, len(runs) + 2)[1:-1], runs["accuracy"], "k.", clip_on=False)
-        if curves := runs["training_curve"].dropna().tolist():
-            right.plot(np.arange(len(curves[0])) + 1, np.mean(curves, axis=0), color=colour(method), label=method)
-    places = [methods.index(method) for method in paper]
-    left.plot([], "k.", label="one seed")
-    left.plot(places, list(paper.values()), "k_", markersize=30, label="the paper, on its own data")
-    left.set_xticks(range(len(methods)), [method.replace(" + ", "\n+ ") for method in methods], size=9)
-    left.set(ylabel="Test accuracy (%)", ylim=(0, 100))
-    left.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, markerscale=0.7)
-    right.set(xlabel="Epoch", ylabel="Mean training accuracy (%)")
-    right.locator_params(axis="x", integer=True)
-    right.legend()
     return figure
