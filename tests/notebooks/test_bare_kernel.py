@@ -16,7 +16,7 @@ from tools.notebooks import INSTALL, ROOT, marks, read
 def bare_python(tmp_path):
     """Runs a new environment's Python, offline. It sees our libraries, but no editable install and no recordings."""
     home = tmp_path / "bare"
-    venv.create(home)
+    venv.create(home, symlinks=os.name != "nt")  # A copy of conda's Python would not find conda's libraries.
     places = sysconfig.get_paths("venv", vars={"base": home, "platbase": home})
     Path(places["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
     unwanted = ("PYTHONPATH", "PUMP_DATA", "HELPERS_SOURCE")
