@@ -1,5 +1,10 @@
+from . import hawks as hawks
+from . import sparrows as sparrows
 from .functions import LANDSCAPES as LANDSCAPES
 from .functions import Landscape as Landscape
+from .registry import OPTIMIZERS as OPTIMIZERS
+from .registry import register as register
+from .run import Optimizer as Optimizer
 from .run import Run as Run
-from .search import OPTIMIZERS as OPTIMIZERS
+from .search import Search as Search
 from .search import minimize as minimize

@@ -6,6 +6,9 @@ import numpy as np
 
 from helpers.optimize.run import Objective
 
+SHIFT_SHARES = (0.1, 0.25)
+"""A shift lies between these shares of the range, which keeps every function's minimum in its box."""
+
 
 def sphere(x: np.ndarray) -> np.ndarray:
     """One smooth bowl, 0 at the origin."""
@@ -19,25 +22,33 @@ def rastrigin(x: np.ndarray) -> np.ndarray:
 
 def griewank(x: np.ndarray) -> np.ndarray:
     """A wide bowl under fine ripples, 0 at the origin."""
-    return 1 + (x**2).sum(axis=-1) / 4000 - np.cos(x / np.sqrt(np.arange(1, x.shape[-1] + 1))).prod(axis=-1)
+    j = np.arange(1, x.shape[-1] + 1)
+    return 1 + (x**2).sum(axis=-1) / 4000 - np.cos(x / np.sqrt(j)).prod(axis=-1)
 
 
 def michalewicz(x: np.ndarray) -> np.ndarray:
     """Narrow valleys in a plain: -1.8013 at (2.2029, 1.5708) in two dimensions, -9.66015 in ten."""
-    return -(np.sin(x) * np.sin(np.arange(1, x.shape[-1] + 1) * x**2 / np.pi) ** 20).sum(axis=-1)
+    j = np.arange(1, x.shape[-1] + 1)
+    return -(np.sin(x) * np.sin(j * x**2 / np.pi) ** 20).sum(axis=-1)
 
 
 @dataclass(frozen=True)
 class Landscape:
-    """A test function and its customary bounds, which are the same in every dimension."""
+    """A test function and its customary box.
+
+    Attributes:
+        function: Maps positions (..., n_dims) to their fitness (...).
+        bounds: The lowest and highest value of every coordinate.
+    """
 
     function: Objective
     bounds: tuple[float, float]
 
     def shifted(self, n_dims: int, *, seed: int = 0) -> "Landscape":
-        """The landscape moved by 10-25% of the range, either way, in each dimension. Its minimum stays in the box."""
+        """The landscape moved by a random step, either way, in each of `n_dims` dimensions. `seed` decides the step."""
         rng = np.random.default_rng(seed)
-        shift = rng.uniform(0.1, 0.25, n_dims) * rng.choice([-1, 1], n_dims) * (self.bounds[1] - self.bounds[0])
+        low, high = self.bounds
+        shift = rng.uniform(*SHIFT_SHARES, n_dims) * rng.choice([-1, 1], n_dims) * (high - low)
         return Landscape(lambda x: self.function(x - shift), self.bounds)
 
 
@@ -47,3 +58,4 @@ LANDSCAPES = {
     "griewank": Landscape(griewank, (-600.0, 600.0)),
     "michalewicz": Landscape(michalewicz, (0.0, np.pi)),
 }
+"""Paper B's F1 to F4, by name."""

@@ -5,10 +5,10 @@ a move only if it improves on where the sparrow was.
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
+from helpers.optimize.registry import register
 from helpers.optimize.run import Generations, Run
 
 PRODUCER_SHARE = 0.2
@@ -23,7 +23,8 @@ MUTATED_SHARE = 0.2
 """The least fit sparrows, which take a Cauchy step after each iteration."""
 MUTATION_SCALE = 0.1
 """The median length of that step in each dimension, a share of the range."""
-_TINY = 1e-50
+_TINY = 1e-50  # Keeps a division by a gap in fitness finite.
+_LARGEST_EXPONENT = 100  # A longer flight would be clipped to the box anyway, and could overflow.
 
 Rule = Callable[[Run, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """Proposes positions for the rows `who` of a population that was sorted best first: rule(run, x, fitness, who)."""
@@ -32,7 +33,8 @@ Rule = Callable[[Run, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 def ssa_producers(run: Run, x: np.ndarray, fitness: np.ndarray, who: np.ndarray) -> np.ndarray:
     """Shrink towards the origin while no alarm sounds, else take one normal step along the diagonal."""
     if run.rng.random() < SAFETY_THRESHOLD:
-        return x[who] * np.exp(-(who[:, None] + 1) / ((1 - run.rng.random((len(who), 1))) * run.iterations))
+        rank, draw = who[:, None] + 1, 1 - run.rng.random((len(who), 1))
+        return x[who] * np.exp(-rank / (draw * run.iterations))
     return x[who] + run.rng.standard_normal((len(who), 1))
 
 
@@ -41,7 +43,8 @@ def ssa_followers(run: Run, x: np.ndarray, fitness: np.ndarray, who: np.ndarray)
     rank, leader, worst = who[:, None] + 1, x[fitness.argmin()], x[fitness.argmax()]
     signs = run.rng.choice([-1.0, 1.0], x[who].shape)
     beside = leader + (np.abs(x[who] - leader) * signs).mean(axis=1, keepdims=True)
-    starving = run.rng.standard_normal((len(who), 1)) * np.exp(np.minimum((worst - x[who]) / rank**2, 100))
+    exponent = np.minimum((worst - x[who]) / rank**2, _LARGEST_EXPONENT)
+    starving = run.rng.standard_normal((len(who), 1)) * np.exp(exponent)
     return np.where(rank > len(x) / 2, starving, beside)
 
 
@@ -67,7 +70,8 @@ def ocssa_followers(run: Run, x: np.ndarray, fitness: np.ndarray, who: np.ndarra
     distance = np.abs(x[who] - run.best)
     r5, r6 = run.rng.random((2, *distance.shape))
     far = r5 * x[who] + run.rng.standard_cauchy(distance.shape) * distance
-    return np.where(who[:, None] + 1 > len(x) / 2, far, run.best + r6 * distance)
+    rank = who[:, None] + 1
+    return np.where(rank > len(x) / 2, far, run.best + r6 * distance)
 
 
 def ocssa_scouts(run: Run, x: np.ndarray, fitness: np.ndarray, who: np.ndarray) -> np.ndarray:
@@ -85,6 +89,7 @@ def cauchy_mutation(run: Run, x: np.ndarray, fitness: np.ndarray, who: np.ndarra
     return x[who] + MUTATION_SCALE * run.span * run.rng.standard_cauchy(x[who].shape)
 
 
+@register("ssa")
 def ssa(
     run: Run,
     x: np.ndarray,
@@ -96,7 +101,9 @@ def ssa(
     mutation: Rule | None = None,
 ) -> Generations:
     """Rank the flock, then move its producers, followers and scouts in turn, each group as one batch."""
-    n_producers, n_scouts, n_mutated = (max(1, round(s * len(x))) for s in (PRODUCER_SHARE, SCOUT_SHARE, MUTATED_SHARE))
+    n_producers = max(1, round(PRODUCER_SHARE * len(x)))
+    n_scouts = max(1, round(SCOUT_SHARE * len(x)))
+    n_mutated = max(1, round(MUTATED_SHARE * len(x)))
     rows = np.arange(len(x))
     while True:
         order = np.argsort(fitness, kind="stable")
@@ -110,9 +117,27 @@ def ssa(
         yield x
 
 
-# Each ablation changes one thing in SSA. Equations 13 and 14 belong to the whole OCSSA alone.
-ssa_osprey = partial(ssa, producers=osprey_producers)
-ssa_cauchy = partial(ssa, mutation=cauchy_mutation)
-ocssa = partial(
-    ssa, producers=osprey_producers, followers=ocssa_followers, scouts=ocssa_scouts, mutation=cauchy_mutation
-)
+@register("ssa-osprey")
+def ssa_osprey(run: Run, x: np.ndarray, fitness: np.ndarray) -> Generations:
+    """The first ablation: SSA with the osprey's rule for its producers, and nothing else changed."""
+    return ssa(run, x, fitness, producers=osprey_producers)
+
+
+@register("ssa-cauchy")
+def ssa_cauchy(run: Run, x: np.ndarray, fitness: np.ndarray) -> Generations:
+    """The second ablation: SSA with the Cauchy mutation, and nothing else changed."""
+    return ssa(run, x, fitness, mutation=cauchy_mutation)
+
+
+@register("ocssa")
+def ocssa(run: Run, x: np.ndarray, fitness: np.ndarray) -> Generations:
+    """Paper B's search: both changes, and equations 13 and 14, which belong to the whole alone."""
+    return ssa(
+        run,
+        x,
+        fitness,
+        producers=osprey_producers,
+        followers=ocssa_followers,
+        scouts=ocssa_scouts,
+        mutation=cauchy_mutation,
+    )

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers.optimize.functions import LANDSCAPES
-from helpers.optimize.search import OPTIMIZERS, minimize
+from helpers import InputError
+from helpers.optimize import LANDSCAPES, OPTIMIZERS, minimize, register
 
 every_optimizer = pytest.mark.parametrize("optimizer", OPTIMIZERS)
 
@@ -69,6 +69,22 @@ def test_flat_and_forbidden_regions_are_survived(optimizer):
         assert flat.fitness == level and np.isfinite(flat.populations).all()
 
 
+def test_a_function_is_an_optimizer_with_or_without_a_name_and_may_stop_by_itself():
+    def two_steps(run, x, fitness):
+        for _ in range(2):
+            x, _ = run.evaluate(x / 2)
+            yield x
+
+    register("two steps")(two_steps)
+    try:
+        by_name = minimize(bowl, 2, "two steps")
+    finally:
+        del OPTIMIZERS["two steps"]
+    by_function = minimize(bowl, 2, two_steps)
+    np.testing.assert_array_equal(by_function.populations, by_function.populations[0] / [[[1]], [[2]], [[4]]])
+    np.testing.assert_array_equal(by_name.populations, by_function.populations)
+
+
 def test_patience_counts_iterations_without_progress():
     levels = iter([5, 4, 4, 4, 3, 3, 3, 3, 2])
     found = minimize(lambda x: np.full(len(x), next(levels)), 1, "random", patience=3)
@@ -85,6 +101,9 @@ def test_published_accuracy_appears_when_the_minimum_is_at_the_origin(optimizer)
     ("changed", "message"),
     [
         ({"optimizer": "pso"}, "Choose from hho"),
+        ({"optimizer": ["hho"]}, "pass your own function"),
+        ({"optimizer": lambda run, x, fitness: x}, "must `yield`"),
+        ({"optimizer": lambda run, x, fitness: iter([x[0]])}, "Yield its population"),
         ({"population": 1}, "population must be"),
         ({"iterations": 2.5}, "iterations must be"),
         ({"n_dims": 0}, "n_dims must be"),
@@ -96,5 +115,5 @@ def test_published_accuracy_appears_when_the_minimum_is_at_the_origin(optimizer)
     ],
 )
 def test_bad_input_is_refused(changed, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         minimize(**{"objective": bowl, "n_dims": 2} | changed)
