@@ -9,6 +9,7 @@ from .scores import envelope_entropy as envelope_entropy
 from .scores import least_entropy_mode as least_entropy_mode
 from .scores import top_modes as top_modes
 from .tuning import Landscape as Landscape
+from .tuning import Tuning as Tuning
 from .tuning import VmdLandscape as VmdLandscape
 from .tuning import tune as tune
 from .tuning import tune_vmd as tune_vmd

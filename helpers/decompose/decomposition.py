@@ -14,8 +14,12 @@ from helpers.result import Result
 class Decomposition(Result):
     """A signal of shape (..., n) as ``modes.sum(axis=-2) + residual``.
 
-    `modes` is (..., K, n), from low to high frequency, and `frequencies` (..., K) holds their centres in Hz.
-    `n_iter` and `converged` have one entry for each signal: plain numbers for a single one.
+    Attributes:
+        modes: Of shape (..., K, n), from low to high frequency, in the signal's unit.
+        frequencies: The modes' centres in Hz, of shape (..., K).
+        residual: What no mode took, of shape (..., n).
+        n_iter: For each signal, VMD's iterations, or the modes that another method found. One signal gives a number.
+        converged: For each signal, whether VMD met its tolerance, or another method found all K modes.
     """
 
     modes: np.ndarray

@@ -2,13 +2,16 @@
 
 LLVM's own vectoriser stops at 256 bits on Intel processors, and gives up on the VMD loop once bins share a division.
 These vectors are one AVX-512 register, or two or four on other processors. Nothing here checks an index.
+
+An `intrinsic` returns a function's signature, and a function `emit` that writes its instructions for LLVM.
 """
 
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import extending, njit, types
 from numba.extending import models, overload, register_model
 
 BYTES = 64
@@ -17,18 +20,23 @@ intrinsic: Any = extending.intrinsic  # Callers omit an intrinsic's first argume
 
 
 class Lanes(types.Type):
+    """numba's type for a vector of `count` floats of `dtype`."""
+
     def __init__(self, dtype: Any) -> None:
-        self.dtype, self.count = dtype, 8 * BYTES // dtype.bitwidth
+        self.dtype = dtype
+        self.count = BYTES // (dtype.bitwidth // 8)
         super().__init__(f"Lanes({dtype})")
 
 
 @register_model(Lanes)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count))
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 def _pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """The address of ``array[index]``, the first two `args`, as that of a vector."""
     array = signature.args[0]
     element = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
     return builder.bitcast(element, context.get_value_type(Lanes(array.dtype)).as_pointer())
@@ -37,7 +45,11 @@ def _pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     """The vector that starts at ``array[index]``."""
-    return Lanes(array.dtype)(array, index), lambda *call: call[1].load(_pointer(*call), align=1)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, args), align=1)
+
+    return Lanes(array.dtype)(array, index), emit
 
 
 @intrinsic
@@ -70,7 +82,8 @@ def total(_: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
         vector, half = args[0], lanes.count
-        while half := half // 2:
+        while half > 1:  # Add each lane to its partner in the other half, then in the other quarter, and so on.
+            half //= 2
             partners = ir.VectorType(ir.IntType(32), lanes.count)([lane ^ half for lane in range(lanes.count)])
             vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
         return builder.extract_element(vector, ir.IntType(32)(0))
@@ -78,14 +91,27 @@ def total(_: Any, lanes: Any) -> Any:
     return lanes.dtype(lanes), emit
 
 
+@njit(inline="always")
+def aligned(array: np.ndarray) -> np.ndarray:
+    """`array` from its first element that starts a cache line. A vector across two lines costs double to load."""
+    return array[-np.int64(array.ctypes.data) % BYTES // array.itemsize :]
+
+
 def _define(operation: Any, instruction: str) -> None:
+    """Make a Python operator on two vectors compile to LLVM's `instruction`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return getattr(builder, instruction)(*args, flags=["contract"])  # The flag lets a * b + c be one instruction.
+
     @intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
-        return a(a, b), lambda _, builder, __, args: getattr(builder, instruction)(*args, flags=["contract"])
+        return a(a, b), emit
 
     @overload(operation)
     def for_lanes(a, b):  # type: ignore[no-untyped-def]  # numba compares this signature with the lambda's.
-        return (lambda a, b: apply(a, b)) if isinstance(a, Lanes) and a == b else None
+        if isinstance(a, Lanes) and a == b:
+            return lambda a, b: apply(a, b)
+        return None
 
 
 _define(operator.add, "fadd")

@@ -27,24 +27,30 @@ def peel(x: ArrayLike, n_modes: int, fs: float, stages: Callable[[int], Iterator
     require_positive(fs=fs)
     n = x.shape[-1]
     rest = np.array(x.reshape(-1, n), np.float64, order="C")
-    exponent = np.frexp(np.abs(rest).max(axis=1, keepdims=True))[1]  # Scaling by a power of two is exact.
+    # Scale each signal to a peak near 1, so that no square overflows. Scaling by a power of two is exact.
+    _, exponent = np.frexp(np.abs(rest).max(axis=1, keepdims=True))
     np.ldexp(rest, -exponent, out=rest)
     modes, centres = np.empty((len(rest), n_modes, n), x.dtype), np.empty((len(rest), n_modes))
     step = max(_CHUNK // n, 1)
 
-    def take(stage: Stage, k: int, start: int) -> None:
+    def take_mode(stage: Stage, k: int, start: int) -> None:
         chunk = slice(start, start + step)
         mode = stage(rest[chunk])
         rest[chunk] -= mode
         modes[chunk, k] = np.ldexp(mode, exponent[chunk])
-        power = fft.dct(mode) ** 2
-        centres[chunk, k] = (power * np.arange(n)).sum(axis=1) / (power.sum(axis=1) + np.finfo(float).tiny)
+        centres[chunk, k] = _centroid_in_bins(mode)
 
     for k, stage in zip(range(n_modes), stages(n), strict=False):
-        map_threads(partial(take, stage, k), range(0, len(rest), step))
+        map_threads(partial(take_mode, stage, k), range(0, len(rest), step))
     for row, order in enumerate(np.argsort(centres, axis=1)):
         modes[row], centres[row] = modes[row, order], centres[row, order]
     modes = modes.reshape(*x.shape[:-1], n_modes, n)
     found = modes.any(axis=-1).sum(axis=-1)
     frequencies = centres.reshape(modes.shape[:-1]) * fs / (2 * n)
     return Decomposition(modes, frequencies, x - modes.sum(axis=-2), found, found == n_modes)
+
+
+def _centroid_in_bins(rows: np.ndarray) -> np.ndarray:
+    """The centre of gravity of each row's power over its DCT bins, and 0 for a row of zeros."""
+    power = fft.dct(rows) ** 2
+    return (power * np.arange(rows.shape[1])).sum(axis=1) / (power.sum(axis=1) + np.finfo(float).tiny)

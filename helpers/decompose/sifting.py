@@ -9,6 +9,9 @@ import numpy as np
 from numba import njit, uint64
 
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+_MIRRORED_KNOTS = 4  # An envelope has at most two beyond each end.
+_FEWEST_EXTREMA = 3
+_SPLINE_ROWS = 7  # t, z, b, c, d, h and slope: see `_fit_spline`.
 _LONG = 24  # From this many samples between knots, a vector loop over each piece beats one loop over all samples.
 
 
@@ -35,13 +38,21 @@ def _mirror(x: np.ndarray, turns: np.ndarray, end: int, kind: int, t: np.ndarray
     `turns` and the knots both run away from that end. The mirror stands at the nearest extremum, or at the end itself
     if the images would not reach it, or if it lies beyond the second extremum and so counts as one.
     """
-    nearest, last = turns[0], len(turns) - 1
-    end_is_extreme = x[end] <= x[turns[1]] if x[nearest] > x[turns[1]] else x[end] >= x[turns[1]]
-    reach = min(abs(turns[3 if last >= 3 else 1] - nearest), abs(turns[4 if last >= 4 else 2] - nearest))
-    if end_is_extreme or reach < abs(nearest - end):
-        axis, first = end, -1 if end_is_extreme and kind else kind
+    nearest, second, last = turns[0], turns[1], len(turns) - 1
+    nearest_is_a_peak = x[nearest] > x[second]
+    end_is_extreme = x[end] <= x[second] if nearest_is_a_peak else x[end] >= x[second]
+    # Each envelope mirrors two of its extrema, or one if it has no more. The shorter of the two images must reach.
+    farthest_odd = turns[3 if last >= 3 else 1]
+    farthest_even = turns[4 if last >= 4 else 2]
+    reach = min(abs(farthest_odd - nearest), abs(farthest_even - nearest))
+
+    # `first` is the first of `turns` to be mirrored, and -1 stands for the end sample.
+    if end_is_extreme and kind == 1:
+        axis, first = end, -1
+    elif end_is_extreme or reach < abs(nearest - end):
+        axis, first = end, kind
     else:
-        axis, first = nearest, 2 - kind
+        axis, first = nearest, 2 - kind  # The extremum on the axis is its own image.
     count = 0
     for i in range(first, min(first + 2, last) + 1, 2):
         source = end if i < 0 else turns[i]
@@ -54,11 +65,14 @@ def _mirror(x: np.ndarray, turns: np.ndarray, end: int, kind: int, t: np.ndarray
 def _knots(x: np.ndarray, turns: np.ndarray, kind: int, t: np.ndarray, z: np.ndarray) -> int:
     """Write the times and values of one envelope's knots, in order, and return their count."""
     m = _mirror(x, turns, 0, kind, t, z)
-    t[0], t[m - 1], z[0], z[m - 1] = t[m - 1], t[0], z[m - 1], z[0]
+    t[0], t[m - 1] = t[m - 1], t[0]  # Those knots run backwards in time.
+    z[0], z[m - 1] = z[m - 1], z[0]
     for i in range(kind, len(turns), 2):
-        t[uint64(m)], z[uint64(m)] = turns[uint64(i)], x[uint64(turns[uint64(i)])]
+        turn = turns[uint64(i)]
+        t[uint64(m)], z[uint64(m)] = turn, x[uint64(turn)]
         m += 1
-    return m + _mirror(x, turns[::-1], len(x) - 1, (len(turns) - 1 - kind) % 2, t[m:], z[m:])
+    kind_from_the_end = (len(turns) - 1 - kind) % 2
+    return m + _mirror(x, turns[::-1], len(x) - 1, kind_from_the_end, t[m:], z[m:])
 
 
 @_compiled
@@ -74,7 +88,7 @@ def _fit_spline(m: int, spline: np.ndarray) -> None:
     if m == 3:  # Too few for not-a-knot ends: a natural spline.
         c[0], c[1], c[2] = 0, c[1] / d[1], 0
     else:
-        e = m - 2
+        e = m - 2  # The last inner knot.
         # Not-a-knot ends fold c[0] and c[m-1] into the first and last rows, which are then divided by their diagonal.
         left, right = h[0] + 2 * h[1], h[e] + 2 * h[e - 1]
         b[1], c[1] = (h[1] - h[0]) / left, c[1] * h[1] / (left * (h[0] + h[1]))
@@ -99,11 +113,14 @@ def _solve(last: np.uint64, h: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.n
     while i + one < j:
         i += one
         pivot = 1 / (d[i] - h[i - one] * bi)
-        b[i], c[i] = bi, ci = h[i] * pivot, (c[i] - h[i - one] * ci) * pivot
+        bi, ci = h[i] * pivot, (c[i] - h[i - one] * ci) * pivot
+        b[i], c[i] = bi, ci
         if i + one < j:
             j -= one
             pivot = 1 / (d[j] - h[j] * bj)
-            b[j], c[j] = bj, cj = h[j - one] * pivot, (c[j] - h[j] * cj) * pivot
+            bj, cj = h[j - one] * pivot, (c[j] - h[j] * cj) * pivot
+            b[j], c[j] = bj, cj
+    # The two eliminations have met. Solve their last rows together, and substitute outwards.
     c[i] = ci = (ci - bi * cj) / (1 - bi * bj)
     c[j] = cj = cj - bj * ci
     while i > one:
@@ -122,14 +139,17 @@ def _subtract_half(x: np.ndarray, m: int, spline: np.ndarray, starts: np.ndarray
     if n > _LONG * m:
         for j in range(m - 1):
             begin = max(int(t[j]), 0)
-            piece = x[begin : n if j == m - 2 else max(int(t[j + 1]), 0)]
+            stop = n if j == m - 2 else max(int(t[j + 1]), 0)
+            piece = x[begin:stop]
             offset, zj, bj, cj, dj = begin - t[j], z[j], b[j], c[j], d[j]
             for i in range(len(piece)):
                 s = offset + i
                 piece[i] -= 0.5 * (zj + s * (bj + s * (cj + s * dj)))
         return
+    # Count the pieces that start at each sample. The running sum of those counts is the piece that a sample lies in.
     for j in range(1, m - 1):
-        starts[uint64(min(max(int(t[uint64(j)]), 0), n))] += 1
+        start = min(max(int(t[uint64(j)]), 0), n)
+        starts[uint64(start)] += 1
     k, time = uint64(0), 0.0
     for i in range(n):
         k += starts[i]
@@ -144,12 +164,12 @@ def first_imf(x: np.ndarray, sifts: int) -> np.ndarray:
     """The fastest oscillation in each float64 row of `x`, after `sifts` sifts. Zero if it has under 3 extrema."""
     imfs, n = x.copy(), x.shape[1]
     turns, starts = np.empty(n, np.int64), np.zeros(n + 1, np.uint8)
-    splines = np.empty((2, 7, n // 2 + 5))
+    splines = np.empty((2, _SPLINE_ROWS, n // 2 + 1 + _MIRRORED_KNOTS))
     for row in range(len(imfs)):
         imf = imfs[row]
         for _ in range(sifts):
             count = _find_extrema(imf, turns)
-            if count < 3:
+            if count < _FEWEST_EXTREMA:
                 imf[:] = 0
                 break
             # Both envelopes take their knots before either is subtracted.

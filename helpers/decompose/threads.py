@@ -36,7 +36,6 @@ def _pool(count: int, process: int) -> ThreadPoolExecutor:
 def map_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`function` of each item, in order. Inside another `map_threads` it runs serially, so threads never multiply."""
     nested = threading.current_thread().name.startswith(_NAME)
-    count = 1 if nested or len(items) < 2 else thread_count()
-    if count == 1:
+    if nested or len(items) < 2 or thread_count() == 1:
         return [function(item) for item in items]
-    return list(_pool(count, os.getpid()).map(function, items))
+    return list(_pool(thread_count(), os.getpid()).map(function, items))

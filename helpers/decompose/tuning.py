@@ -3,32 +3,46 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import fft
 
 from helpers.decompose.decomposition import Decomposition, as_signals
 from helpers.decompose.scores import envelope_entropy
 from helpers.decompose.threads import map_threads
-from helpers.decompose.vmd import stacked_modes, vmd
+from helpers.decompose.vmd import checked_settings, vmd
+from helpers.decompose.vmd_solver import Solver
 from helpers.errors import InputError
+from helpers.optimize.run import Optimizer
 from helpers.optimize.search import minimize
 from helpers.result import Result
 
 Space = Mapping[str, Sequence[float]]
 """Bounds by parameter name. A pair of ints gives whole numbers, and a pair of floats a logarithmic scale."""
 
-_TASK_SAMPLES = 16_384  # Small enough to stay in the cache and to leave every thread a share of a population.
+Entropy = Callable[[np.ndarray], np.ndarray]
+"""Scores modes (..., K, n) with one number each (..., K). Lower is better."""
+
+SIGNIFICANT_DIGITS = 3
+"""Of a tuned value. Finer steps change no mode visibly, and would take up most of a search that has closed in."""
+
+_TASK_SAMPLES = 16_384  # Small enough to leave every thread a share of a population.
+_SCORED_SAMPLES = 32_768  # Modes are transformed and scored so many samples at a time, which stay in the cache.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuning(Result):
-    """The best `parameters` found and their `fitness` in nats.
+    """The outcome of a search for a decomposition's parameters.
 
-    `history` is the best fitness after each iteration, starting with the initial population's, and `path` the best
-    parameters then, one column each. The search asked for `evaluations` settings, of which `distinct` were computed.
+    Attributes:
+        parameters: The best values found, by name. VMD's are also the properties `n_modes` and `alpha`.
+        fitness: Their least entropy among the modes, in nats.
+        history: The best fitness of the initial population and after each iteration, of shape (iterations + 1,).
+        path: The best parameters at those times, with one column for each.
+        evaluations: How many settings the search asked for.
+        distinct: How many of those were new, and had to be computed.
     """
 
     parameters: dict[str, Any]
@@ -48,14 +62,30 @@ class Tuning(Result):
 
 
 class Landscape:
-    """The fitness of `decompose(x, **parameters)` over a `space`: the least envelope entropy among the modes.
+    """The fitness of a decomposition's parameters: the least entropy among its modes.
 
-    With several windows in `x` (..., n) it is the mean over them. No setting is computed twice, so searches that
-    share a landscape get cheaper as they go.
+    No setting is computed twice, so searches that share a landscape get cheaper as they go.
+
+    Args:
+        decompose: Called as ``decompose(x, **parameters)``, as `vmd`, `emd`, `ceemdan` and `hvd` can be.
+        x: One window (n,), or several (..., n), whose fitnesses are then averaged.
+        space: The bounds (low, high) of each parameter, by name. Two ints give whole numbers, and two floats a
+            logarithmic scale.
+        entropy: Scores modes (..., K, n) with one number each.
     """
 
-    def __init__(self, decompose: Callable[..., Decomposition], x: ArrayLike, space: Space) -> None:
-        self.decompose, self.x, self.space = decompose, as_signals(x).copy(), dict(space)
+    def __init__(
+        self,
+        decompose: Callable[..., Decomposition],
+        x: ArrayLike,
+        space: Space,
+        *,
+        entropy: Entropy = envelope_entropy,
+    ) -> None:
+        self.decompose = decompose
+        self.x = as_signals(x).copy()
+        self.space = dict(space)
+        self.entropy = entropy
         if not (self.x.size and np.ptp(self.x, axis=-1).any()):
             raise InputError("There is nothing to tune on: the signal is empty or constant. Check the sensor.")
         if not space:
@@ -64,101 +94,173 @@ class Landscape:
             if np.shape(bounds) != (2,) or not 0 < bounds[0] <= bounds[1] < np.inf:
                 raise InputError(f"{name} needs bounds (low, high) with 0 < low <= high, not {bounds!r}.")
         self.known: dict[tuple, float] = {}
-        self.per_task = 1
-        self._whole = [all(isinstance(end, int | np.integer) for end in bounds) for bounds in space.values()]
+        self._settings_per_task = 1
+        self._is_whole = [all(isinstance(end, int | np.integer) for end in bounds) for bounds in space.values()]
 
     def setting(self, position: Sequence[float]) -> tuple:
-        """The parameters at a point of the unit cube. Every whole number gets an equal share of its axis.
-
-        Other values keep three significant digits. Finer steps change no mode visibly, and a search that has closed in
-        would spend most of its time on them.
-        """
+        """The parameters at a `position` in the unit cube. Every whole number gets an equal share of its axis."""
         values: list[float] = []
-        for share, (low, high), whole in zip(position, self.space.values(), self._whole, strict=True):
-            if whole:
+        for share, (low, high), is_whole in zip(position, self.space.values(), self._is_whole, strict=True):
+            if is_whole:
                 values.append(int(min(low + share * (high - low + 1), high)))
             else:
-                values.append(float(min(max(float(f"{low * (high / low) ** share:.3g}"), low), high)))
+                rounded = float(f"{low * (high / low) ** share:.{SIGNIFICANT_DIGITS}g}")
+                values.append(float(min(max(rounded, low), high)))
         return tuple(values)
 
     def fitness(self, settings: Sequence[tuple]) -> np.ndarray:
-        """The fitness of each tuple of parameters, the new ones all computed in one threaded call."""
+        """The fitness in nats of each of `settings`, which are tuples of parameters in the order of the space."""
         new = sorted(set(settings) - self.known.keys(), reverse=True)
-        # Dealt like cards, from the most modes down, into an even number of tasks that then take about equally long.
-        count = min(2 * math.ceil(len(new) / (2 * self.per_task)), len(new))
-        tasks = [new[first::count] for first in range(count)]
-        self.known.update(zip(chain(*tasks), chain(*map_threads(self._evaluate, tasks)), strict=True))
+        # The new ones are dealt like cards, from the most modes down, so that the threads' tasks take equally long.
+        # An even number of tasks keeps two threads busy to the end.
+        pairs_of_tasks = math.ceil(len(new) / (2 * self._settings_per_task))
+        n_tasks = min(2 * pairs_of_tasks, len(new))
+        tasks = [new[first::n_tasks] for first in range(n_tasks)]
+        for task, values in zip(tasks, map_threads(self._evaluate, tasks), strict=True):
+            self.known.update(zip(task, values, strict=True))
         return np.array([self.known[setting] for setting in settings])
 
-    def _evaluate(self, settings: list[tuple]) -> list[float]:
-        results = (self.decompose(self.x, **dict(zip(self.space, setting, strict=True))) for setting in settings)
-        return [float(envelope_entropy(result.modes).min(axis=-1).mean()) for result in results]
-
     def search(
-        self, optimizer: str = "hho", *, population: int, iterations: int, seed: int = 0, **limits: Any
+        self, optimizer: str | Optimizer = "hho", *, population: int, iterations: int, seed: int = 0, **limits: Any
     ) -> Tuning:
-        """Run one optimiser. `limits` are the `patience` and `max_evaluations` of `minimize`."""
-        computed = len(self.known)
+        """Run one optimiser over the landscape.
+
+        Args:
+            optimizer, population, iterations, seed: As for `helpers.optimize.minimize`.
+            limits: Its `patience` and `max_evaluations`.
+        """
+
+        def objective(positions: np.ndarray) -> np.ndarray:
+            return self.fitness([self.setting(position) for position in positions.tolist()])
+
+        known_before = len(self.known)
         found = minimize(
-            lambda positions: self.fitness([self.setting(position) for position in positions.tolist()]),
-            len(self.space),
-            optimizer,
-            population=population,
-            iterations=iterations,
-            seed=seed,
-            **limits,
+            objective, len(self.space), optimizer, population=population, iterations=iterations, seed=seed, **limits
         )
-        parameters = dict(zip(self.space, self.setting(found.x.tolist()), strict=True))
-        path = np.array([self.setting(position) for position in found.path.tolist()])
-        return Tuning(parameters, found.fitness, found.history, path, found.evaluations, len(self.known) - computed)
+        return Tuning(
+            parameters=dict(zip(self.space, self.setting(found.x.tolist()), strict=True)),
+            fitness=found.fitness,
+            history=found.history,
+            path=np.array([self.setting(position) for position in found.path.tolist()]),
+            evaluations=found.evaluations,
+            distinct=len(self.known) - known_before,
+        )
+
+    def _evaluate(self, settings: list[tuple]) -> list[float]:
+        values = []
+        for setting in settings:
+            modes = self.decompose(self.x, **dict(zip(self.space, setting, strict=True))).modes
+            values.append(float(self.entropy(modes).min(axis=-1).mean()))
+        return values
 
 
 class VmdLandscape(Landscape):
-    """VMD's landscape, several settings to a task. On one short window, Python would else cost more than the kernel."""
+    """The `Landscape` of `vmd`, made faster: all settings share the signal's spectrum and its nodes' weights.
 
-    def __init__(self, x: ArrayLike, n_modes: tuple[int, int], alpha: tuple[float, float], tau: float = 0.0) -> None:
+    Args:
+        x: One window (n,), or several (..., n).
+        n_modes: The bounds (low, high) of K.
+        alpha: The bounds (low, high) of α.
+        tau: As for `vmd`.
+        entropy: Scores modes (..., K, n) with one number each.
+    """
+
+    def __init__(
+        self,
+        x: ArrayLike,
+        n_modes: tuple[int, int],
+        alpha: tuple[float, float],
+        tau: float = 0.0,
+        *,
+        entropy: Entropy = envelope_entropy,
+    ) -> None:
         if np.shape(n_modes) != (2,) or np.shape(alpha) != (2,):
             raise InputError(f"n_modes and alpha each need bounds (low, high), not {n_modes!r} and {alpha!r}.")
         for count in n_modes:  # Refuse now what the search would reach only later.
             as_signals(x, count)
-        super().__init__(vmd, x, {"n_modes": n_modes, "alpha": (float(alpha[0]), float(alpha[1]))})
-        self.tau, self.per_task = tau, max(_TASK_SAMPLES // self.x.size, 1)
+        super().__init__(vmd, x, {"n_modes": n_modes, "alpha": (float(alpha[0]), float(alpha[1]))}, entropy=entropy)
+        self.tau = tau
+        self._solvers = [Solver(spectrum) for spectrum in fft.dct(self.x.reshape(-1, self.x.shape[-1]))]
+        # On one short window, Python would cost more than the transforms if each setting had its own.
+        self._settings_per_task = max(_TASK_SAMPLES // self.x.size, 1)
 
     def _evaluate(self, settings: list[tuple]) -> list[float]:
-        entropies = envelope_entropy(stacked_modes(self.x.reshape(-1, self.x.shape[-1]), settings, self.tau))
-        starts = np.cumsum([0] + [n_modes for n_modes, _ in settings[:-1]])
-        return np.minimum.reduceat(entropies, starts, axis=1).mean(axis=0).tolist()
+        """Stack the modes of all windows under all `settings`, score them, and take each setting's least."""
+        counts, n = [n_modes for n_modes, _ in settings], self.x.shape[-1]
+        starts = np.cumsum([0, *counts[:-1]])
+        spectra = np.empty((len(self._solvers), sum(counts), n), self.x.dtype)
+        for (n_modes, alpha), start in zip(settings, starts.tolist(), strict=True):
+            checked, centres = checked_settings(alpha, self.tau), np.empty((1, n_modes))
+            for solver, out in zip(self._solvers, spectra, strict=True):
+                solver.solve(checked, out[start : start + n_modes], centres)
+
+        rows, step = spectra.reshape(-1, n), max(_SCORED_SAMPLES // n, 1)
+        scores = [self.entropy(fft.idct(rows[i : i + step], overwrite_x=True)) for i in range(0, len(rows), step)]
+        by_window = np.concatenate(scores).reshape(len(self._solvers), -1)
+        return np.minimum.reduceat(by_window, starts, axis=1).mean(axis=0).tolist()
 
 
 def tune(
     decompose: Callable[..., Decomposition],
     x: ArrayLike,
     space: Space,
-    optimizer: str = "hho",
+    optimizer: str | Optimizer = "hho",
     *,
     population: int,
     iterations: int,
     seed: int = 0,
     patience: int | None = None,
+    entropy: Entropy = envelope_entropy,
 ) -> Tuning:
-    """Search `space` for the parameters of `decompose` of least envelope entropy on `x`, one window or several."""
-    landscape = Landscape(decompose, x, space)
+    """Search for the parameters of any decomposition that give the mode of least entropy.
+
+    Args:
+        decompose, x, space, entropy: As for `Landscape`.
+        optimizer, population, iterations, seed, patience: As for `helpers.optimize.minimize`.
+
+    Returns:
+        The best parameters, their fitness in nats, and the way there.
+    """
+    landscape = Landscape(decompose, x, space, entropy=entropy)
     return landscape.search(optimizer, population=population, iterations=iterations, seed=seed, patience=patience)
 
 
 def tune_vmd(
     x: ArrayLike,
-    optimizer: str = "hho",
+    optimizer: str | Optimizer = "hho",
     n_modes: tuple[int, int] = (3, 15),
     alpha: tuple[float, float] = (100, 4000),
     tau: float = 0.0,
     population: int = 50,
     iterations: int = 30,
     seed: int = 0,
+    *,
+    entropy: Entropy = envelope_entropy,
 ) -> Tuning:
-    """Choose VMD's `n_modes` and `alpha`, within these bounds, for one window (n,) or several (..., n).
+    """Choose VMD's K and α so that one mode has the least envelope entropy, which impacts lower.
 
     The defaults are paper A's for bearings (its Table 3), except that it sets `tau` to 1.
+
+    Args:
+        x: One signal (n,), or several (..., n) that are to share one setting.
+        optimizer: A name in `helpers.optimize.OPTIMIZERS`, or an optimiser of your own.
+        n_modes: The bounds (low, high) of K. Equal bounds fix it.
+        alpha: The bounds (low, high) of α, which is searched on a logarithmic scale.
+        tau: As for `vmd`.
+        population: How many settings the optimiser moves at a time.
+        iterations: How often it moves them.
+        seed: Decides the search's random numbers.
+        entropy: Scores modes (..., K, n) with one number each, in place of paper A's envelope entropy.
+
+    Returns:
+        The best `n_modes` and `alpha`, their `fitness` in nats, and the way there.
+
+    Example:
+        >>> t = np.arange(1024)
+        >>> x = np.sin(0.2 * t) + np.exp(-(t % 128) / 8) * np.sin(2 * t)  # A tone, and impacts that ring.
+        >>> best = tune_vmd(x, n_modes=(2, 4), population=8, iterations=4)
+        >>> bool(best.fitness < envelope_entropy(x) - 1)
+        True
     """
-    landscape = VmdLandscape(x, n_modes, alpha, tau)
+    landscape = VmdLandscape(x, n_modes, alpha, tau, entropy=entropy)
     return landscape.search(optimizer, population=population, iterations=iterations, seed=seed)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
+from helpers import InputError
 from helpers.decompose import threads
 from helpers.decompose.tuning import Landscape, VmdLandscape, tune, tune_vmd
 from helpers.decompose.vmd import vmd
@@ -79,6 +80,29 @@ def test_whole_numbers_share_their_axis_equally_and_others_are_logarithmic():
     assert [landscape.setting([share, share]) for share in (0, 0.5, 1)] == [(3, 100.4), (5, 1000), (7, 10_000)]
 
 
+def test_another_entropy_and_an_optimizer_of_ones_own_are_used():
+    def to_the_top_corner(run, x, fitness):
+        yield run.evaluate(np.ones_like(x))[0]
+
+    def power(modes):
+        return np.mean(modes**2, axis=-1)
+
+    options = {"population": 2, "iterations": 1, "entropy": power}
+    weakest = power(vmd(impacts(), 5, 4000).modes).min()
+    for best in (
+        tune_vmd(impacts(), to_the_top_corner, **SPACE, **options),
+        tune(vmd, impacts(), SPACE, to_the_top_corner, **options),
+    ):
+        assert (best.n_modes, best.alpha, best.fitness) == (5, 4000, pytest.approx(weakest))
+
+
+def test_settings_share_the_nodes_of_a_long_signal_and_keep_their_own_fitness():
+    x = np.concatenate([impacts(seed) for seed in range(16)])
+    settings = list(product((2, 5), (100.0, 4000.0)))
+    expected = [least_entropy(x, *setting) for setting in settings]
+    np.testing.assert_allclose(VmdLandscape(x, **SPACE).fitness(settings), expected, rtol=1e-12)
+
+
 def test_equal_bounds_fix_a_parameter():
     assert tune_vmd(impacts(), n_modes=(4, 4), alpha=(1234, 1234), **SMALL).parameters == {"n_modes": 4, "alpha": 1234}
 
@@ -97,5 +121,5 @@ def test_equal_bounds_fix_a_parameter():
     ],
 )
 def test_bad_input_is_refused(change, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         tune_vmd(**{"x": impacts()} | change)

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import fft
 
+from helpers import InputError
 from helpers.decompose import threads
 from helpers.decompose.vmd import MAX_ALPHA, MAX_TAU, centre_history, vmd
 from helpers.limits import MAX_MODES, MAX_SAMPLES
@@ -161,25 +162,26 @@ def test_results_are_the_same_on_any_number_of_threads_and_from_several_callers(
             np.testing.assert_array_equal(out.modes, serial)
 
 
-def test_memory_stays_under_three_times_the_result():
-    n, n_modes = 65_536, 8
-    x = noise(n)
-    vmd(x[:64], n_modes, 2000)  # Loading the kernel is not part of the figure.
+@pytest.mark.parametrize("n_modes", [3, 8])
+def test_memory_stays_under_one_and_a_half_times_the_result(n_modes):
+    x = noise(65_536)
+    vmd(x[:4096], n_modes, 2000)  # Loading the kernel is not part of the figure.
     tracemalloc.start()
-    vmd(x, n_modes, 2000, max_iter=20)
+    out = vmd(x, n_modes, 2000, tol=0, max_iter=200)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert 2 * n_modes * n < peak / 8 < 3 * (n_modes + 2) * n  # The lower bound shows that the kernel's share is seen.
+    assert 1 < peak / (out.modes.nbytes + out.residual.nbytes) < 1.5
 
 
-def test_the_history_holds_the_centres_after_each_iteration():
-    x = noisy_tones()
+@pytest.mark.parametrize("repeats", [1, 8])
+def test_the_history_holds_the_centres_after_each_iteration(repeats):
+    x = np.tile(noisy_tones(), repeats)
     history = centre_history(x, 3, 2000, fs=FS)
     assert len(history) == vmd(x, 3, 2000).n_iter + 1
     np.testing.assert_allclose(history[0], [0, FS / 6, FS / 3])
     for done in (1, 2, len(history) - 1):
         np.testing.assert_allclose(history[done], vmd(x, 3, 2000, fs=FS, max_iter=done).frequencies)
-    with pytest.raises(ValueError, match="one signal"):
+    with pytest.raises(InputError, match="one signal"):
         centre_history(TONES, 3, 2000)
 
 
@@ -209,5 +211,5 @@ def test_the_history_holds_the_centres_after_each_iteration():
     ],
 )
 def test_bad_input_is_refused_by_name(change, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         vmd(**{"x": noise(100), "n_modes": 3, "alpha": 2000} | change)
