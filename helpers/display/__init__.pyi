@@ -3,6 +3,8 @@ from .classifiers import plot_confusion as plot_confusion
 from .classifiers import plot_embedding as plot_embedding
 from .classifiers import plot_flow as plot_flow
 from .classifiers import plot_learning as plot_learning
+from .comparisons import plot_contrasts as plot_contrasts
+from .comparisons import plot_scores as plot_scores
 from .evidence import plot_evidence as plot_evidence
 from .findings import plot_finding as plot_finding
 from .images import plot_gallery as plot_gallery

@@ -46,12 +46,12 @@ STYLE: dict[Any, Any] = {
 _NAMES_BY_HUE = [
     ["inner", "misalignment", "loose foot", "imf-sdp", "hho"],
     ["outer", "rub", "impeller", "bearing", "fusion", "ocssa"],
-    ["healthy", "normal", "spectrum", "ssa"],
-    ["ball", "unbalance", "vmd-sdp", "woa"],
+    ["healthy", "normal", "spectrum", "spectrum-lda", "ssa"],
+    ["ball", "unbalance", "vmd-sdp", "woa", "vmd + forest"],
     ["combined", "coupled", "stator short", "sdp", "aco"],
-    ["cage", "cavitation", "gasf", "ssa-osprey"],
+    ["cage", "cavitation", "gasf", "ssa-osprey", "order trees", "order-trees"],
     ["unknown", "random", "level"],
-    ["gadf", "ssa-cauchy"],
+    ["gadf", "ssa-cauchy", "spectrum + lda + copies"],
     ["sa", "wdcnn"],
     ["vmd-cnn-lstm"],
 ]

@@ -1,6 +1,6 @@
 """Labelled recordings, their leak-free splits, and the windows cut from them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -45,7 +45,24 @@ class Windows(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Result):
-    """Recordings at one rate, with their credit, their weak point (`caveat`) and remarks from reading (`notes`)."""
+    """Recordings at one rate, with what is known about them as a set.
+
+    Args:
+        recordings: The recordings, each with its label and group where those are known.
+        name: What captions call the set.
+        simulated: Whether a model made the recordings.
+        bearing: The geometry of the bearing that they share, if known.
+        citation: Whom to credit.
+        licence: The terms of use.
+        caveat: The set's weak point, to be stated wherever it is used.
+        notes: Sentences on what was skipped or changed while it was read or split.
+
+    Example:
+        >>> data = Dataset([Recording(np.zeros(1000), fs=100, label=label) for label in ("good", "bad")])
+        >>> train, test = data.split((0.7, 0.3), by="time")
+        >>> test.windows(100).x.shape
+        (10, 100)
+    """
 
     recordings: tuple[Recording, ...]
     name: str = ""
@@ -96,9 +113,11 @@ class Dataset(Result):
         return pd.DataFrame(rows, columns=["name", "label", "group", "seconds", "shaft_hz", "unit"])
 
     def where(self, predicate: Callable[[Recording], bool]) -> "Dataset":
+        """The recordings of which `predicate` is true."""
         return replace(self, recordings=tuple(filter(predicate, self)))
 
     def map(self, function: Callable[[Recording], Recording]) -> "Dataset":
+        """The set with each recording replaced by what `function` makes of it."""
         return replace(self, recordings=tuple(function(r) for r in self))
 
     def of(self, label: str) -> Recording:
@@ -113,9 +132,7 @@ class Dataset(Result):
 
     def grouped(self) -> "Dataset":
         """The same recordings, with a group of its own for each that has none."""
-        named = (
-            replace(r, group=group) if r.group is None else r for r, group in zip(self, self._groups(), strict=True)
-        )
+        named = (replace(r, group=group) for r, group in zip(self, self._groups(), strict=True))
         return replace(self, recordings=tuple(named))
 
     def split(
@@ -123,8 +140,11 @@ class Dataset(Result):
     ) -> tuple["Dataset", ...]:
         """One dataset per share, with no sample in two of them.
 
-        ``by="recording"`` deals out whole groups, and ``by="time"`` cuts every recording's timeline. ``"auto"`` deals
-        out groups, but cuts the timeline for a class with fewer groups than shares, and says so in `notes`.
+        Args:
+            shares: The size of each part. They sum to 1.
+            by: "recording" deals out whole groups, and "time" cuts every recording's timeline. "auto" deals out
+                groups, but cuts the timeline for a class with fewer groups than shares, and says so in `notes`.
+            seed: Draws the deal.
         """
         if by not in ("auto", "time", "recording"):
             raise InputError(f"by must be 'auto', 'time' or 'recording', not {by!r}.")
@@ -150,7 +170,13 @@ class Dataset(Result):
         return tuple(replace(self, recordings=tuple(part), notes=notes) for part in parts)
 
     def windows(self, length: int, step: int | None = None, most: int | None = None) -> Windows:
-        """Windows in time order, at most `most` a class, spread evenly. Split first: neighbours share samples."""
+        """Windows in time order. Split the dataset first, since neighbours share samples.
+
+        Args:
+            length: Samples in a window.
+            step: Samples from one window to the next. By default half a window.
+            most: At most this many windows of each class, spread evenly.
+        """
         if len({len(r.channels) for r in self}) > 1:
             raise InputError("The recordings differ in their number of channels. Pick the same ones in each.")
         views = [r.windows(length, step) for r in self]
@@ -175,56 +201,71 @@ class Dataset(Result):
         )
 
 
-def _deal(
-    labels: Sequence[Any], groups: Sequence[Any], shares: Sequence[float], rng: np.random.Generator | None
-) -> tuple[dict[Any, int], list[Any]]:
-    """Give each group a side, so that every class meets every side. Also list the classes for which that fails."""
+def _groups_of_classes(labels: Iterable[Any], groups: Iterable[Any]) -> dict[Any, list[Any]]:
+    """For each class, its groups in order of first appearance."""
     members: dict[Any, list[Any]] = {}
     for label, group in dict.fromkeys(zip(labels, groups, strict=True)):
         members.setdefault(label, []).append(group)
-    side: dict[Any, int] = {}
-    scarce = []
+    return members
+
+
+def _count_by_side(groups: list[Any], side_of: dict[Any, int], n_sides: int) -> np.ndarray:
+    """How many of `groups` each side has so far."""
+    return np.bincount([side_of[group] for group in groups if group in side_of], minlength=n_sides)
+
+
+def _deal(
+    labels: Sequence[Any], groups: Sequence[Any], shares: Sequence[float], rng: np.random.Generator
+) -> tuple[dict[Any, int], list[Any]]:
+    """Give each group a side, so that every class meets every side. Also list the classes for which that fails."""
+    members = _groups_of_classes(labels, groups)
+    side_of: dict[Any, int] = {}
+    scarce = set()
+    # A group may hold several classes, so the classes with the least choice are served first.
     for label, own in sorted(members.items(), key=lambda item: len(item[1])):
         if len(own) < len(shares):
-            scarce.append(label)
+            scarce.add(label)
             continue
-        counts = np.bincount([side[g] for g in own if g in side], minlength=len(shares))
-        for i in range(len(own)) if rng is None else rng.permutation(len(own)):
-            if own[i] not in side:
-                owed = np.multiply(shares, len(own)) - counts + len(own) * (counts == 0)
-                side[own[i]] = int(owed.argmax())
-                counts[side[own[i]]] += 1
-        if not counts.all():
-            scarce.append(label)
-    return side, [label for label in members if label in scarce]
+        for group in (own[i] for i in rng.permutation(len(own))):
+            if group not in side_of:
+                counts = _count_by_side(own, side_of, len(shares))
+                owed = np.multiply(shares, len(own)) - counts
+                owed[counts == 0] += len(own)  # A side that has none of this class comes before any other.
+                side_of[group] = int(owed.argmax())
+        if not _count_by_side(own, side_of, len(shares)).all():
+            scarce.add(label)
+    return side_of, [label for label in members if label in scarce]
 
 
 def inner_folds(
     labels: np.ndarray, groups: np.ndarray | None = None, n_folds: int = 3, gap: int = 1
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """(training rows, held-out rows) for each fold, over windows in time order. Nothing is shuffled.
+    """Folds for tuning inside `fit`, over windows in time order. Nothing is shuffled.
 
-    A class with two groups or more is held out by whole groups. Any other is held out in contiguous blocks, and the
-    `gap` windows on either side of a block, which overlap it, are left out of training. Every class stays in
-    training in every fold, so a class with very few windows may never be held out. Folds that hold out nothing are
-    dropped.
+    A class with two groups or more is held out by whole groups, and any other in contiguous blocks. Every class stays
+    in training in every fold, so a class with very few windows may never be held out.
+
+    Args:
+        labels: The class of each window, (count,).
+        groups: Its run or machine, (count,). By default all windows are of one group.
+        n_folds: The number of folds. Those that hold out nothing are dropped.
+        gap: The windows on either side of a block that overlap it, and are left out of training.
+
+    Returns:
+        The training rows and the held-out rows of each fold.
     """
     labels = np.asarray(labels)
     groups = np.zeros(len(labels)) if groups is None else np.asarray(groups)
     if len(groups) != len(labels):
         raise InputError(f"There are {len(labels)} labels but {len(groups)} groups. Give one of each per window.")
     classes = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    side: dict[Any, int] = {}
-    for own in (list(dict.fromkeys(groups[rows].tolist())) for rows in classes):
-        for group in own if len(own) > 1 else ():
-            side.setdefault(group, int(np.bincount([side[g] for g in own if g in side], minlength=n_folds).argmin()))
-    group_fold = np.array([side.get(group, -1) for group in groups.tolist()])
+    fold_of_window = _fold_of_each_window(classes, groups, n_folds)
     folds = []
     for fold in range(n_folds):
         train, held = np.ones(len(labels), bool), np.zeros(len(labels), bool)
         for rows in classes:
-            if len(set(group_fold[rows])) > 1:
-                block = near = rows[group_fold[rows] == fold]
+            if len(set(fold_of_window[rows])) > 1:
+                block = near = rows[fold_of_window[rows] == fold]
             else:
                 start, stop = len(rows) * fold // n_folds, len(rows) * (fold + 1) // n_folds
                 block, near = rows[start:stop], rows[max(start - gap, 0) : stop + gap]
@@ -233,3 +274,15 @@ def inner_folds(
         if held.any():
             folds.append((np.flatnonzero(train), np.flatnonzero(held)))
     return folds
+
+
+def _fold_of_each_window(classes: list[np.ndarray], groups: np.ndarray, n_folds: int) -> np.ndarray:
+    """The fold that holds out each window's group, or -1 where the group is the only one of its class."""
+    fold_of: dict[Any, int] = {}
+    for rows in classes:
+        own = list(dict.fromkeys(groups[rows].tolist()))
+        if len(own) > 1:
+            for group in own:
+                emptiest = int(_count_by_side(own, fold_of, n_folds).argmin())
+                fold_of.setdefault(group, emptiest)
+    return np.array([fold_of.get(group, -1) for group in groups.tolist()])

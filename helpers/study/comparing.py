@@ -33,7 +33,7 @@ Record = Callable[[Any, Fold], Mapping[str, Any]]
 
 
 def compare(
-    data: Dataset | str | os.PathLike[str],
+    data: Dataset | str | os.PathLike[str] | None,
     methods: Mapping[str, Any] | Iterable[str] | str,
     protocol: str | Protocol | Mapping[str, str | Protocol] = "runs",
     seeds: int | Iterable[int] = 10,
@@ -49,7 +49,7 @@ def compare(
     """Train and test every method with every seed, beside a control that sees only the level.
 
     Args:
-        data: Labelled recordings, or a folder or manifest for `read_folder`.
+        data: Labelled recordings, or a folder or manifest for `read_folder`. Only reading `store` needs none.
         methods: ``{label: method}``, or a list of names. A method is a registered name, a scikit-learn estimator of
             windows, a function that builds one, or a torch network (see `torch_method`).
         protocol: "runs", "time", "condition", "few samples", "noise", a `Protocol`, or ``{task: protocol}``.
@@ -73,7 +73,8 @@ def compare(
         >>> result.table[["method", "seed"]].values.tolist()
         [['spectrum-lda', 0], ['level only', 0], ['spectrum-lda', 1], ['level only', 1]]
     """
-    data = _labelled(data)
+    reading = store is not None and not recompute
+    data = None if data is None and reading else _labelled(data)
     methods, tasks = _methods(methods), _tasks(protocol, options)
     path = None if store is None else Path(store).expanduser()
     versions = {label: "" if path is None else _version(label, own, profile, record) for label, own in methods.items()}
@@ -87,10 +88,10 @@ def compare(
 
     cell = partial(_cell, data, methods, tasks, profile, record)
     # Only the project's own tables speak for recordings that a reader may lack. A user's speak for the data given.
-    stand_ins = path is not None and is_projects_table(path)
+    stand_ins = path is not None and (data is None or is_projects_table(path))
     table = run_plans(cell, plans, path, recompute=recompute, stand_ins=stand_ins, n_jobs=n_jobs, scheduler=scheduler)
     result = Comparison(table, table.attrs["missing"])
-    if recompute or path is None:
+    if not reading:
         for warning in result.warnings:
             warnings.warn(warning, stacklevel=2)
     return result
@@ -125,11 +126,11 @@ def notebook_options(
     return options | {"store": path, "recompute": recompute}
 
 
-def _labelled(data: Dataset | str | os.PathLike[str]) -> Dataset:
+def _labelled(data: Dataset | str | os.PathLike[str] | None) -> Dataset:
     if isinstance(data, str | os.PathLike):
         data = read_folder(data)
     if not isinstance(data, Dataset):
-        raise InputError(f"Give a Dataset, a folder or a manifest, not a {type(data).__name__}.")
+        raise InputError(f"Give a Dataset, a folder or a manifest, not {type(data).__name__}.")
     if unlabelled := [recording for recording in data if recording.label is None]:
         raise InputError(f"{unlabelled[0].name or 'A recording'} has no label. Label it, or leave it out.")
     if len(data.classes) < 2:
@@ -172,8 +173,10 @@ def _version(label: str, method: Any, profile: str, record: Record | None) -> st
     return recipe([method_recipe(method, profile), None if label == CONTROL else record])
 
 
-def _data_of(protocol: Protocol, data: Dataset) -> tuple[str, str]:
+def _data_of(protocol: Protocol, data: Dataset | None) -> tuple[str, str]:
     """The caption and the fingerprint of all the data that a task can see."""
+    if data is None:
+        return "", ""
     source, seen = data.source, [fingerprint(data)]
     if protocol.split not in ("runs", "time"):
         seen.append(recipe([(r.name, sorted(r.meta.items()), str(r.taken_at)) for r in data]))
@@ -184,7 +187,7 @@ def _data_of(protocol: Protocol, data: Dataset) -> tuple[str, str]:
 
 
 def _cell(
-    data: Dataset, methods: dict[str, Any], tasks: dict[str, Protocol], profile: str, record: Record | None, row: Row
+    data: Any, methods: dict[str, Any], tasks: dict[str, Protocol], profile: str, record: Record | None, row: Row
 ) -> dict[str, Any]:
     """Train and score one method on one task with one seed."""
     tested, validated, records, doubts, seconds = [], [], [], [], 0.0

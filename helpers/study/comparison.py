@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from helpers.errors import InputError
+from helpers.spreadsheets import inert
 from helpers.study.intervals import Interval, over_seeds_and_recordings
 from helpers.study.predictions import unpack
 from helpers.study.summary import provenance, source_of
@@ -170,7 +171,7 @@ class Comparison:
 
     def to_csv(self, path: str | os.PathLike[str] | None = None) -> str | None:
         """Write `table` to `path`, or return it as text. A spreadsheet will not take a label for a formula."""
-        return self.table.map(_inert).to_csv(path, index=False)
+        return self.table.map(inert).to_csv(path, index=False)
 
     def __repr__(self) -> str:
         return "\n".join([f"Balanced accuracy (95% interval) on {self.source}", self.scorecard().to_string()])
@@ -210,8 +211,3 @@ def _within(found: Interval, least: float, most: float) -> Interval:
     if not np.isfinite(found.low):
         return found
     return replace(found, low=max(found.low, least), high=min(found.high, most))
-
-
-def _inert(cell: Any) -> Any:
-    """Text that a spreadsheet would run as a formula, marked as text."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell

@@ -67,8 +67,7 @@ def _new_network(network: Any, shape: tuple[int, ...], n_classes: int) -> Any:
     if _is_network(network):
         made = copy.deepcopy(network)
     else:
-        arguments = {0: (), 1: (n_classes,)}.get(len(_required(network)), (shape, n_classes))
-        made = network(*arguments)
+        made = _made_by(network, shape, n_classes)
     if not _is_network(made):
         raise InputError(f"{network!r} gave {made!r}, which is no torch network. Return a torch.nn.Module.")
     made = torch.nn.Sequential(made, torch.nn.Flatten())
@@ -77,6 +76,16 @@ def _new_network(network: Any, shape: tuple[int, ...], n_classes: int) -> Any:
     if n_scores != n_classes:
         raise InputError(f"The network gives {n_scores} scores for {n_classes} classes. Change its last layer.")
     return made.train()
+
+
+def _made_by(maker: Callable[..., Any], shape: tuple[int, ...], n_classes: int) -> Any:
+    n_required = len(_required(maker))
+    if n_required > 1:
+        return maker(shape, n_classes)
+    if n_required == 1:
+        return maker(n_classes)
+    parameters = inspect.signature(maker).parameters
+    return maker(**{name: n_classes for name in ("n_classes", "num_classes") if name in parameters})
 
 
 def _standardised(x: np.ndarray) -> np.ndarray:

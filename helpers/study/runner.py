@@ -96,7 +96,7 @@ def run_study(
     grid: Iterable[Row],
     *,
     settings: Mapping[str, Any],
-    data: Dataset | Mapping[str, Dataset],
+    data: Dataset | Mapping[str, Dataset] | None,
     versions: Any,
     recompute: bool = False,
     store: bool = True,
@@ -112,6 +112,7 @@ def run_study(
         grid: The rows, such as `grid` makes. Join several with ``+``.
         settings: What all cells share. Cells of other settings stay in the table beside these.
         data: The recordings that the cells use, or several sets by name, picked by each row's "dataset".
+            Only reading the table needs none.
         versions: Any JSON value, or one for each row's "method". Changing it outdates the stored cells.
         recompute: Compute what is missing or outdated for this data, and store each cell as it finishes. Without
             it, nothing is computed, and cells of other data stand in where there are more of those.
@@ -123,18 +124,21 @@ def run_study(
         A row for each cell, in the grid's order: the grid's columns, the results, `data_source`, and `cell_seconds`
         of processor time. ``attrs["missing"]`` counts the cells that were left out as missing or outdated.
     """
-    sets: Mapping[Any, Dataset] = {None: data} if isinstance(data, Dataset) else data
-    hashes = {key: fingerprint(own) for key, own in sets.items()}
+    if data is None and (recompute or not store):
+        raise InputError("Computing cells needs recordings. Give them as `data`.")
+    sets: Mapping[Any, Dataset] = {None: data} if isinstance(data, Dataset) else data or {}
+    known = {key: (own.source, fingerprint(own)) for key, own in sets.items()}
     code, inputs = recipe_and_inputs(cell) if store else ("", "")
     plans = []
     for row in grid:
         key = None if isinstance(data, Dataset) else row.get("dataset")
-        if key not in sets:
+        if data is not None and key not in sets:
             raise InputError(f"The grid's dataset {key!r} is not in `data`, which has {list(sets)}.")
         if isinstance(versions, Mapping) and row.get("method") not in versions:
             raise InputError(f"The method {row.get('method')!r} has no version. Add it to `versions`.")
         own_version = versions[row["method"]] if isinstance(versions, Mapping) else versions
-        plans.append(Plan(row, settings, own_version, key, sets[key].source, hashes[key], code, inputs))
+        source, data_hash = known.get(key, ("", ""))
+        plans.append(Plan(row, settings, own_version, key, source, data_hash, code, inputs))
     path = table_path(name, writing=recompute) if store else None
     return run_plans(cell, plans, path, recompute=recompute, stand_ins=True, n_jobs=n_jobs, scheduler=scheduler)
 

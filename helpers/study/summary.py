@@ -13,8 +13,16 @@ from helpers.errors import InputError
 def scores(truth: Any, predicted: Any, classes: Sequence[Any] | None = None) -> dict[str, Any]:
     """Accuracy and macro precision, recall and F1 in percent, and the confusion counts (a row per true class).
 
-    The averages run over the classes in `truth`, so "recall" is the balanced accuracy. `classes` orders the confusion
-    matrix, which is otherwise sorted.
+    The averages run over the classes in `truth`, so "recall" is the balanced accuracy.
+
+    Args:
+        truth: The true class of each window, (count,).
+        predicted: The class that a method gave it, (count,).
+        classes: The order of the confusion matrix, which is otherwise sorted.
+
+    Example:
+        >>> scores(["good", "good", "good", "bad"], ["good"] * 4)["recall"]
+        50.0
     """
     seen = np.union1d(truth, predicted).tolist()
     classes = seen if classes is None else list(classes)
@@ -37,14 +45,22 @@ def summarise(
 ) -> pd.DataFrame:
     """Text such as "94.1 ± 0.8" (mean and sample standard deviation) for each group, in order of first appearance.
 
-    There is a column for each of `values` or, given `columns` and one value, for each entry of that column.
+    This is the spread of the rows, and no test of a difference. For that, see `Comparison.lead` and `interval`.
+
+    Args:
+        table: A study's table.
+        by: The columns whose values make a group.
+        values: The columns to summarise.
+        columns: With one of `values`, give each entry of this column a column of its own.
+        digits: Decimals to show.
     """
 
     def spread(numbers: pd.Series) -> str:
         mean = f"{numbers.mean():.{digits}f}" if numbers.count() else ""
         return f"{mean} ± {numbers.std():.{digits}f}" if numbers.count() > 1 else mean
 
-    keys, values = ([names] if isinstance(names, str) else list(names) for names in (by, values))
+    keys = [by] if isinstance(by, str) else list(by)
+    values = [values] if isinstance(values, str) else list(values)
     if columns is None:
         return table.groupby(keys, sort=False, dropna=False)[values].agg(spread)
     if len(values) != 1:

@@ -3,14 +3,17 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
 
-from helpers.signals.dataset import Dataset
-from helpers.signals.recording import Recording
-from helpers.study import grid, provenance, run_study, shared_cache, source_of
+from helpers import Bearing, Dataset, InputError, Recording
+from helpers.study import grid, provenance, run_study, shared_cache, source_of, store
 
 REAL = Dataset([Recording(np.arange(8.0), 100, label="a")], "rig")
 FAKE = Dataset([Recording(np.ones(8), 100, label="a")], "model", simulated=True)
@@ -18,9 +21,12 @@ GRID = grid(method=["lda", "net"], seed=range(2))
 
 
 def study(calls=None, *, rows=GRID, cell=None, offset=0, **options):
+    """The offset marks the cells that a call computes. It travels outside the code, where the runner cannot see it."""
+    os.environ["STUDY_OFFSET"] = str(offset)
+
     def counted(row):
         calls.append((row["method"], row["seed"]))
-        return {"score": row["seed"] + offset}
+        return {"score": row["seed"] + int(os.environ["STUDY_OFFSET"])}
 
     defaults = {"settings": {"profile": "standard"}, "data": REAL, "versions": {"lda": 1, "net": 1}, "recompute": True}
     return run_study("trial", cell or counted, rows, **defaults | options)
@@ -29,8 +35,12 @@ def study(calls=None, *, rows=GRID, cell=None, offset=0, **options):
 def test_values_come_back_from_the_file_as_they_went_in():
     results = {"a": np.float32(0.5), "b": 1 / 3, "text": 'NA, "5"\n±', "lists": np.eye(2, dtype=int), "none": None}
     rows = [{"method": "lda", "size": "0.007", "snr": None}, {"method": "net", "size": "", "snr": -6}]
-    fresh = study(rows=rows, cell=lambda row: results)
-    stored = study(rows=rows, recompute=False)
+
+    def cell(row):
+        return results
+
+    fresh = study(rows=rows, cell=cell)
+    stored = study(rows=rows, cell=cell, recompute=False)
     pd.testing.assert_frame_equal(fresh, stored)
     assert stored["size"].tolist() == ["0.007", ""]
     assert stored.loc[0, list(results)].tolist() == [0.5, 1 / 3, 'NA, "5"\n±', [[1, 0], [0, 1]], None]
@@ -46,19 +56,78 @@ def test_the_file_is_a_plain_table_with_each_cells_record(project):
 
 
 def test_a_killed_study_resumes(project):
-    (project / "killed.py").write_text(f"""
-import os, pathlib, numpy as np
-from helpers.signals.dataset import Dataset, Recording
-from helpers.study import run_study, store
+    (project / "killed.py").write_text("""
+import os, pathlib, numpy as np, helpers as hp
+from helpers.study import grid, run_study, store
+
+def cell(row):
+    if row["seed"] == 2 and os.environ["ATTEMPT"] == "1":
+        os._exit(9)
+    return {"attempt": os.environ["ATTEMPT"]}
+
 store.project_folder = pathlib.Path.cwd
-cell = lambda row: os._exit(9) if (row["method"], row["seed"]) == ("net", 1) else {{"score": 7}}
-data = Dataset([Recording(np.arange(8.0), 100, label="a")], "rig")
-run_study("trial", cell, {GRID}, settings={{"profile": "standard"}}, data=data, versions=1, recompute=True)
+data = hp.Dataset([hp.Recording(np.arange(8.0), 100, label="a")])
+print(*run_study("trial", cell, grid(seed=range(4)), settings={}, data=data, versions=1, recompute=True)["attempt"])
 """)
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    assert subprocess.run([sys.executable, "killed.py"], cwd=project, env=environment).returncode == 9
-    assert study(calls := [])["score"].tolist() == [7, 7, 7, 1]
-    assert calls == [("net", 1)]
+
+    def attempt(number):
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "ATTEMPT": number}
+        return subprocess.run([sys.executable, "killed.py"], cwd=project, env=environment, capture_output=True)
+
+    assert attempt("1").returncode == 9
+    assert attempt("2").stdout.split() == [b"1", b"1", b"2", b"2"]
+
+
+@pytest.mark.parametrize("size", [1, 1000])
+def test_editing_a_value_that_the_cell_reads_outdates_it(size):
+    tasks = {"noisy": np.full(size, -6)}
+
+    def cell(row):
+        return {"snr_db": tasks["noisy"][0]}
+
+    study(cell=cell)
+    tasks["noisy"] = np.full(size, -10)
+    with pytest.raises(InputError, match="no up-to-date result"):
+        study(cell=cell, recompute=False)
+    assert set(study(cell=cell)["snr_db"]) == {-10}
+
+
+def test_a_cell_that_refers_to_windows_is_found_by_a_reader_with_other_recordings():
+    def run(data, recompute):
+        windows = data.windows(4)
+        return study(cell=lambda row: {"score": windows.x.max()}, data=data, recompute=recompute)
+
+    run(REAL, recompute=True)
+    assert set(run(FAKE, recompute=False)["score"]) == {7}
+
+
+@pytest.mark.parametrize("recompute", [False, True])
+def test_a_table_that_version_0_1_wrote_opens_unchanged(project, recompute):
+    written = Path(__file__).with_name("format_1.csv").read_bytes()
+    path = project / "data/results/format_1.csv"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(written)
+    recording = Recording(np.arange(8.0), 100, label="a", group="run", shaft_hz=10.0)
+    data = Dataset([recording], "rig", bearing=Bearing(9, 7.94, 38.52))
+    rows = grid(snr_db=[None, -6], seed=range(2))
+    options = {"settings": {"window": 4}, "data": data, "versions": 1, "recompute": recompute}
+    table = run_study("format_1", lambda row: pytest.fail("A stored cell was computed again."), rows, **options)
+    assert table["accuracy"].tolist() == [100, 66.6667, 100, 66.6667]
+    assert table["confusion"][1] == [[1, 1], [0, 1]]
+    assert path.read_bytes() == written
+
+    more = run_study("format_1", lambda row: {"accuracy": 1}, rows + grid(snr_db=[0], seed=[0]), **options)
+    assert more["accuracy"].tolist() == [100, 66.6667, 100, 66.6667] + [1] * recompute
+
+
+def test_an_installed_package_reads_its_own_tables_and_writes_beside_the_user(project, monkeypatch):
+    study([])
+    shipped = (project / "data/results").rename(project / "wheel")
+    monkeypatch.setattr(store, "results_folder", lambda: shipped)
+    before = (shipped / "trial.csv").read_bytes()
+    assert study(data=None, recompute=False)["score"].tolist() == [0, 1, 0, 1]
+    study([], data=FAKE)
+    assert (shipped / "trial.csv").read_bytes() == before
 
 
 def test_a_new_version_recomputes_only_its_method(project):
@@ -122,7 +191,7 @@ def test_without_a_store_all_is_computed_and_nothing_written(project):
     ],
 )
 def test_mistakes_are_named(options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         study([], **options)
 
 
@@ -130,7 +199,7 @@ def test_a_table_of_another_format_is_left_alone(project):
     path = project / "data/results/trial.csv"
     path.parent.mkdir(parents=True)
     path.write_text("score,format\n1,2\n")
-    with pytest.raises(ValueError, match="format 1"):
+    with pytest.raises(InputError, match="format 1"):
         study([])
     assert path.read_text() == "score,format\n1,2\n"
 
@@ -144,6 +213,25 @@ def test_cells_share_a_decomposition():
 
     study(cell=lambda row: {"score": shared_cache().cache(decompose)(row["seed"])})
     assert calls == [0, 1]
+
+
+class Scale(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return X
+
+
+def test_the_cache_forgets_a_result_when_a_class_behind_it_is_rewritten(project, monkeypatch):
+    def slope():
+        pipeline = make_pipeline(Scale(), LinearRegression(), memory=shared_cache())
+        return pipeline.fit(np.array([[0.0], [1.0]]), [0, 1])[-1].coef_[0]
+
+    assert slope() == pytest.approx(1)
+    assert list(project.rglob("output.pkl"))
+    monkeypatch.setattr(Scale, "transform", lambda self, X: 2 * X)
+    assert slope() == pytest.approx(0.5)
 
 
 def test_a_dask_cluster_finishes_the_study_though_a_worker_is_killed(project):

@@ -1,8 +1,7 @@
-import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.study import claims, scores, summarise
+from helpers.study import scores, summarise
 
 
 def test_scores_of_a_case_worked_by_hand():
@@ -28,13 +27,3 @@ def test_summaries_keep_the_order_and_the_clean_condition():
     wide = summarise(table, "method", "accuracy", columns="snr", digits=0)
     assert wide.index.tolist() == ["z", "a"]
     assert wide.to_numpy().tolist() == [["92 ± 3", "70"], ["", "60"]]
-
-
-def test_claims_spell_out_each_verdict():
-    lines = claims([("a|b", "1", "2", "rig", verdict) for verdict in (np.True_, False, None, "partly")]).splitlines()
-    assert lines[2] == r"| a\|b | 1 | 2 | rig | holds |"
-    assert [line.split(" | ")[-1] for line in lines[3:]] == [
-        "**does not hold** |",
-        "cannot be tested here |",
-        "partly |",
-    ]

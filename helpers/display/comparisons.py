@@ -1,0 +1,94 @@
+"""Plots of a comparison. Save one as a vector figure with ``ax.figure.savefig("name.pdf")``, or as ".svg"."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from helpers.display.plots import panels
+from helpers.display.style import PALETTE, colour
+from helpers.study.comparison import Comparison
+
+_MARKERS = "osD^vP<>*X"
+_ROW_INCHES = 0.17  # The height of one point with its interval.
+_TASK_HEIGHT = 0.8  # The share of a task's row that its points fill.
+
+
+def plot_scores(result: Comparison, ax: Axes | None = None, *, balanced: bool = True, legend: bool = True) -> Axes:
+    """Each method's accuracy on each task, with its 95% interval.
+
+    Args:
+        result: What `compare` returned, or a part of it from `Comparison.select`.
+        ax: Where to draw.
+        balanced: Show the balanced accuracy, rather than the plain one.
+        legend: Name the methods beside the axes.
+    """
+    rows = result.summary(balanced=balanced).rename(columns={"score": "value"})
+    ax = _plot_intervals(rows, result, ax, legend)
+    ax.set(xlabel=f"{'Balanced accuracy' if balanced else 'Accuracy'} (%), with 95% interval", xlim=(0, 102))
+    return ax
+
+
+def plot_contrasts(
+    result: Comparison, method: str | None = None, ax: Axes | None = None, *, balanced: bool = True
+) -> Axes:
+    """The lead of one method over each of the others, with its paired 95% interval.
+
+    Args:
+        result: What `compare` returned, or a part of it from `Comparison.select`.
+        method: Whose lead to show. By default the first method's.
+        ax: Where to draw.
+        balanced: Compare balanced accuracies, rather than plain ones.
+    """
+    contrasts = result.contrasts(method, balanced=balanced)
+    rows = contrasts.assign(method=contrasts["rival"], value=contrasts["lead"])
+    ax = _plot_intervals(rows, result, ax, legend=True)
+    ax.axvline(0, color="black", linewidth=0.8)
+    leader = method or result.methods[0]
+    ax.set_xlabel(f"Lead of {leader} (points), with paired 95% interval", parse_math=False)
+    return ax
+
+
+def _plot_intervals(rows: pd.DataFrame, result: Comparison, ax: Axes | None, legend: bool) -> Axes:
+    """A band for each task, with a point and a bar for each method. The methods of a lone task label the axis."""
+    tasks, methods = rows["task"].unique().tolist(), rows["method"].unique().tolist()
+    methods.sort(key=result.methods.index)
+    one_task = len(tasks) == 1
+    if ax is None:
+        n_rows = 2 * len(methods) if one_task else len(tasks) * (len(methods) + 1)
+        ax = panels(source=result.source, size=(10, max(1.1 + _ROW_INCHES * n_rows, 2.2)))[1]
+    shades = _colours(result.methods)
+    for place, method in enumerate(methods):
+        own = rows[rows["method"] == method]
+        offset = _TASK_HEIGHT * ((place + 0.5) / len(methods) - 0.5)
+        height = np.array([place if one_task else tasks.index(task) + offset for task in own["task"]])
+        known = np.isfinite(own["low"]).to_numpy()
+        ax.hlines(height[known], own["low"][known], own["high"][known], color=shades[method], linewidth=1.5)
+        marker = _MARKERS[result.methods.index(method) % len(_MARKERS)]
+        ax.plot(own["value"], height, marker, color=shades[method], markersize=5.5, label=_plain(method))
+    names = methods if one_task else tasks
+    for band in range(0, len(names), 2):
+        ax.axhspan(band - 0.5, band + 0.5, color="0.95", zorder=0)
+    ax.set_yticks(range(len(names)), [_plain(name) for name in names])
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    if one_task:
+        ax.set_title(_plain(tasks[0]))
+    elif legend:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def _plain(name: object) -> str:
+    """A label that Matplotlib will not read as mathematics."""
+    return str(name).replace("$", r"\$")
+
+
+def _colours(methods: list[str]) -> dict[str, str]:
+    """Each method's own colour. One whose colour is taken gets another that is free."""
+    shades = {method: colour(method).lower() for method in methods}
+    free = [shade for shade in map(str.lower, PALETTE) if shade not in shades.values()]
+    taken = set()
+    for method in reversed(methods):  # A user's own method usually comes first, and has no colour to keep.
+        if shades[method] in taken and free:
+            shades[method] = free.pop(0)
+        taken.add(shades[method])
+    return shades
