@@ -8,8 +8,8 @@ from .bands import kurtogram as kurtogram
 from .bands import mode_bands as mode_bands
 from .bands import whiten as whiten
 from .baseline import Baseline as Baseline
-from .baseline import Change as Change
-from .baseline import Rules as Rules
+from .change import Change as Change
+from .change import Rules as Rules
 from .evidence import SEARCHES as SEARCHES
 from .evidence import Evidence as Evidence
 from .evidence import inspect_bearing as inspect_bearing
@@ -34,6 +34,5 @@ from .tracking import order_track as order_track
 from .trend import Trend as Trend
 from .trend import follow_trend as follow_trend
 from .warning import LASTING_DB as LASTING_DB
-from .warning import SPEED_DRIFT as SPEED_DRIFT
 from .warning import EarlyWarning as EarlyWarning
 from .warning import early_warning as early_warning

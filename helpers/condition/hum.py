@@ -11,16 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from helpers.signals.machine import Machine
+from helpers.signals.machine import SPEED_ERROR, USUAL_MAINS_HZ, Machine
 from helpers.signals.spectra import spectrum
-
-MAINS_HZ = (50.0, 60.0)
 
 MAINS_TOLERANCE = 0.002
 """The share by which a grid's frequency, measured on a recorder's clock, may differ from its nominal value."""
-
-NAMEPLATE_TOLERANCE = 0.04
-"""The share by which a shaft may differ from its stated speed, through slip and load."""
 
 LARGEST_DOUBT_HZ = 0.5
 """A frequency that is known less well could be that of any line of the machine."""
@@ -31,6 +26,7 @@ HIGHEST_PLAIN_ORDER = 6
 _PROMINENCE = 4.0  # A line's amplitude over the median around it. Noise reaches this in one bin of 65,000.
 _FLOOR_HZ, _FLOOR_BINS = 10.0, 20  # That median reaches at least this far to either side.
 _FAINTEST_SHAFT = 0.03  # A neighbour with less of a line's amplitude may be its sideband.
+_WRONG_SPEED = 0.15  # The share by which a speed that was guessed or misread may be off.
 _HIGHEST_HARMONIC = 9
 _BLOCK = 2**14  # Samples that are fitted at once.
 
@@ -106,12 +102,26 @@ def is_hum(line: Line, x: np.ndarray, fs: float, peaks: Peaks, machine: Machine)
     """
     if _has_odd_harmonics_alone(line, peaks):
         return True
-    if machine.shaft_hz is not None:
-        return line.doubt_hz <= LARGEST_DOUBT_HZ and not _is_a_shaft_order(line, x, fs, peaks, machine)
-    if any(peaks.multiple(line, 1 / order) for order in range(2, HIGHEST_PLAIN_ORDER + 1)):
+    if line.doubt_hz > LARGEST_DOUBT_HZ:
         return False
-    has_a_shafts_family = all(peaks.multiple(line, factor) for factor in (2, 4))
-    return False if has_a_shafts_family or line.doubt_hz > LARGEST_DOUBT_HZ else None
+    if machine.shaft_hz is None:
+        return False if _has_a_shafts_family(line, peaks) else None
+    if _is_a_shaft_order(line, x, fs, peaks, machine):
+        return False
+    # A stated speed may be wrong. Unless the shaft is seen to turn at it, speeds further off are considered too.
+    stated = peaks.strongest(*_speed_range(machine))
+    if stated and (stated.amplitude > _FAINTEST_SHAFT * line.amplitude or peaks.multiple(stated, 2)):
+        return True
+    orders = orders_at(line.hz, machine, _WRONG_SPEED)
+    if any(peaks.multiple(line, 1 / order) for order in orders if order > 1):
+        return False
+    return None if 1 in orders and not _shows_a_slipping_motor(peaks, _speed_range(machine)[0], line) else True
+
+
+def _has_a_shafts_family(line: Line, peaks: Peaks) -> bool:
+    """Whether a slower line has this one as a multiple, or this one has the even multiples that hum seldom has."""
+    has_a_root = any(peaks.multiple(line, 1 / order) for order in range(2, HIGHEST_PLAIN_ORDER + 1))
+    return has_a_root or all(peaks.multiple(line, factor) for factor in (2, 4))
 
 
 def _has_odd_harmonics_alone(line: Line, peaks: Peaks) -> bool:
@@ -123,14 +133,14 @@ def _has_odd_harmonics_alone(line: Line, peaks: Peaks) -> bool:
     return line.amplitude > third.amplitude > 3 * between
 
 
-def _speed_range(machine: Machine) -> tuple[float, float]:
+def _speed_range(machine: Machine, error: float = SPEED_ERROR) -> tuple[float, float]:
     speeds = np.ravel(machine.shaft_hz or np.inf)
-    return speeds.min() * (1 - NAMEPLATE_TOLERANCE), speeds.max() * (1 + NAMEPLATE_TOLERANCE)
+    return speeds.min() * (1 - error), speeds.max() * (1 + error)
 
 
-def orders_at(hz: float, machine: Machine) -> list[int]:
+def orders_at(hz: float, machine: Machine, error: float = SPEED_ERROR) -> list[int]:
     """The whole orders of the shaft that may lie at `hz`. There are none where the speed is unknown."""
-    low, high = _speed_range(machine)
+    low, high = _speed_range(machine, error)
     return list(range(max(math.ceil(hz / high), 1), math.floor(hz / low) + 1))
 
 
@@ -168,7 +178,7 @@ def _shows_a_slipping_motor(rest: Peaks, slowest_hz: float, line: Line) -> bool:
 def hum_doubts(band: tuple[float, float], free_mains: Collection[float]) -> list[str]:
     """A warning, if the `band` in Hz that rose holds a mains frequency at which the healthy machine has a line."""
     low, high = band
-    taken = [mains for mains in MAINS_HZ if mains not in free_mains and 0 < low <= mains <= high]
+    taken = [mains for mains in USUAL_MAINS_HZ if mains not in free_mains and 0 < low <= mains <= high]
     return [f"The baseline has a line at {mains:g} Hz, so hum cannot be told from the shaft there." for mains in taken]
 
 

@@ -10,7 +10,6 @@ from scipy import fft
 from helpers.condition.hum import (
     HIGHEST_PLAIN_ORDER,
     LARGEST_DOUBT_HZ,
-    MAINS_HZ,
     MAINS_TOLERANCE,
     Line,
     Peaks,
@@ -21,7 +20,7 @@ from helpers.condition.hum import (
 )
 from helpers.result import Result
 from helpers.signals.defects import DEAD_SHARE, clipped_samples, missing_samples, spike_samples, stretches
-from helpers.signals.machine import Machine
+from helpers.signals.machine import USUAL_MAINS_HZ, Machine
 from helpers.signals.recording import UNITS, Recording
 
 BADLY_CLIPPED_SHARE = 0.01
@@ -128,7 +127,7 @@ class Channel:
     @property
     def has_a_spectrum(self) -> bool:
         """Whether the samples span two cycles of the mains, and reach three octaves into the velocity band."""
-        return len(self.x) / self.fs >= 2 / min(MAINS_HZ) and self.fs / 2 >= 8 * _VELOCITY_BAND[0]
+        return len(self.x) / self.fs >= 2 / min(USUAL_MAINS_HZ) and self.fs / 2 >= 8 * _VELOCITY_BAND[0]
 
     @cached_property
     def peaks(self) -> Peaks:
@@ -209,7 +208,7 @@ def mains_left_free(healthy: Sequence[Recording], seldom: float = 0.0) -> list[f
         return bool(abs(np.median([line.hz for line in loud]) - hz) <= doubt + MAINS_TOLERANCE * hz)
 
     orders = range(1, HIGHEST_PLAIN_ORDER + 1)
-    return [mains for mains in MAINS_HZ if not any(is_taken(mains, order) for order in orders)]
+    return [mains for mains in USUAL_MAINS_HZ if not any(is_taken(mains, order) for order in orders)]
 
 
 def _bridge_dropouts(channel: Channel) -> None:
@@ -249,7 +248,7 @@ def _times(mask: np.ndarray) -> str:
 
 def _remove_hum(channel: Channel, machine: Machine, free_mains: Collection[float] | None) -> None:
     tones = []
-    for mains in [machine.mains_hz] if machine.mains_hz else MAINS_HZ:
+    for mains in [machine.mains_hz] if machine.mains_hz else USUAL_MAINS_HZ:
         is_free = mains in (free_mains or ()) and not orders_at(mains, machine)
         line = channel.peaks.mains_line(mains)
         if line is None:
@@ -265,7 +264,9 @@ def _remove_hum(channel: Channel, machine: Machine, free_mains: Collection[float
             channel.report("hum", f"holds mains hum at {mains:g} Hz, which was removed.")
         elif verdict is None and is_loud and free_mains is None:
             choice = f"mains hum, or a shaft at {60 * mains:,.0f} rpm"
-            channel.report("hum", f"has a line at {mains:g} Hz: {choice}. It was left in. State the speed to tell.")
+            channel.report(
+                "hum", f"has a line at {mains:g} Hz: {choice}. It was left in. The shaft's true speed would tell."
+            )
     if tones:
         channel.x = without_tones(channel.x, channel.fs, tones)
 

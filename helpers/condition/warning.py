@@ -12,14 +12,11 @@ from helpers.condition.sensor import ADVICE, mains_left_free, mend_channel
 from helpers.errors import InputError, require_finite, require_positive
 from helpers.progress import progress
 from helpers.result import Result
-from helpers.signals.machine import Machine
+from helpers.signals.machine import SPEED_ERROR, Machine
 from helpers.signals.recording import Recording
 
 LASTING_DB = 3.0
 """A band alarms when its power stays doubled, on top of its own scatter. Healthy machines drift by less."""
-
-SPEED_DRIFT = 0.02
-"""The change of speed that may carry a tone into the next band without a notice."""
 
 RMS_RULES = ((3.0, 3), (4.0, 2))
 """An RMS that is so many standard deviations above the baseline's mean, so many times in a row, is worth watching."""
@@ -148,7 +145,7 @@ def _measure(
     faults: dict[str, list[int]] = {}
     for index, recording in enumerate(progress(recordings, "Measuring")):
         channel = mend_channel(recording, 0, machine, free_mains)
-        levels.append(bands.trusted_levels(channel, (1, 1 - SPEED_DRIFT, 1 + SPEED_DRIFT)))
+        levels.append(bands.trusted_levels(channel, (1, 1 - SPEED_ERROR, 1 + SPEED_ERROR)))
         rms.append(np.nan if np.isnan(levels[-1][0, -1]) else channel.x.std(dtype=float))
         for kind in {fault.kind: None for fault in channel.faults}:
             faults.setdefault(kind, []).append(index)

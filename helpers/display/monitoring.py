@@ -9,10 +9,10 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from helpers.condition.alarms import ALARM_DB, WATCH_SHARE
-from helpers.condition.baseline import Change
+from helpers.condition.change import Change
 from helpers.condition.trend import Trend
 from helpers.condition.warning import EarlyWarning
-from helpers.display.plots import panels
+from helpers.display.plots import given_or_new
 from helpers.display.style import PALETTE
 
 _LINE, _ALARM, _HEALTHY, _WATCH = PALETTE[0], PALETTE[1], PALETTE[2], PALETTE[4]
@@ -28,7 +28,7 @@ def plot_change(change: Change, ax: Axes | None = None) -> Axes:
         change: The result of `Baseline.compare`.
         ax: The axes to draw on, or None for a new figure.
     """
-    ax = panels()[1] if ax is None else ax
+    ax = given_or_new(ax)
     edges = change.edges
 
     def steps(levels: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ def plot_trend(trend: Trend, ax: Axes | None = None, show: str | None = None) ->
         ax: The axes to draw on, or None for a new figure.
         show: "velocity" or "score". By default it is the one that gave the trend its status.
     """
-    ax = panels()[1] if ax is None else ax
+    ax = given_or_new(ax)
     times: Any = list(trend.times)
     is_dated = isinstance(times[0], datetime)
     shows_velocity = (show or trend.led_by) == "velocity"
@@ -102,7 +102,7 @@ def plot_health(warning: EarlyWarning, ax: Axes | None = None) -> Axes:
         warning: The result of `early_warning`.
         ax: The axes to draw on, or None for a new figure.
     """
-    ax = panels()[1] if ax is None else ax
+    ax = given_or_new(ax)
     health = warning.health.clip(max=2)
     ax.axvspan(0, warning.n_baseline - 0.5, color="0.92", zorder=0)
     ax.plot(health, color=_LINE, linewidth=1)

@@ -144,6 +144,7 @@ def test_hum_is_removed(mains, harmonics):
         ({49.6: 1}, None),
         ({50: 1}, 50),
         ({50: 1, 100: 0.1, 150: 0.1, 200: 0.1, 250: 0.1}, None),
+        ({25: 0.1, 50: 1}, 27.5),
         ({25: 0.1, 50: 1}, 24.5),
         ({25: 0.1, 50: 1}, None),
         ({30: 0.1, 60: 1}, (20, 40)),
@@ -161,9 +162,10 @@ def test_hum_beside_a_two_pole_motors_line_is_removed_and_the_line_stays():
     assert velocity_rms(check(motor + tone(50), 50).usable) == pytest.approx(velocity(motor), rel=0.1)
 
 
-def test_without_a_speed_a_lone_line_at_the_mains_is_questioned_and_left_in():
+@pytest.mark.parametrize("shaft_hz", [None, 45, 55])
+def test_without_the_true_speed_a_lone_line_at_the_mains_is_questioned_and_left_in(shaft_hz):
     x = 0.01 * NOISE + tone(50)
-    health = check(x)
+    health = check(x, shaft_hz)
     assert "3,000 rpm" in health.faults[0].sentence and np.array_equal(health.usable.x, x)
     assert kinds(x, mains_hz=60) == []
 
