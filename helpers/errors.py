@@ -1,6 +1,7 @@
 """The one error for bad input, and the checks of plain numbers and arrays that raise it."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
@@ -37,3 +38,9 @@ def require_count(name: str, value: object, *, least: int = 1, most: float = mat
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or not least <= value <= most:
         bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Refuse a `value` that is not among `choices`. The message calls it `name`, and lists the choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"There is no {name} {value!r}. Choose from {list(choices)}.")

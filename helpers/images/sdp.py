@@ -3,10 +3,12 @@
 import numpy as np
 from numba import njit
 
-from helpers.errors import InputError, require_finite
+from helpers.errors import InputError, require_finite, require_positive
 
-# A pixel is half full where the dots lie this many times as thick as n dots spread over a square of side R.
 HALF_FULL = 4.0
+"""A pixel is half full where the dots lie this many times as thick as n dots spread over a square of side R."""
+
+SMALLEST_SIZE = 8
 
 
 def unit_range(x: np.ndarray) -> np.ndarray:
@@ -18,57 +20,82 @@ def unit_range(x: np.ndarray) -> np.ndarray:
     return np.divide(x - low, high - low, out=np.full_like(x, 0.5), where=high > low)
 
 
-def sdp(x: np.ndarray, lag: int, gain: float, *, size: int = 64) -> np.ndarray:
-    """The six-armed pattern of each signal: (..., n) -> (..., size, size), float32 in [0, 1).
+def sdp(x: np.ndarray, lag: int, gain: float, *, size: int = 64, half_full: float = HALF_FULL) -> np.ndarray:
+    """The six-armed pattern of each signal.
 
-    With x scaled to [0, 1], dot i has radius x[i] and the angles 60° · m ± gain · x[i + lag], `gain` in degrees.
-    Angle 0 points right and angles run anticlockwise when row 0 is on top. A pixel holds √(d / (d + d½)), d being the
-    number of dots on it, so a crowded patch keeps its shape while a lone dot still shows.
+    With x scaled to [0, 1], dot i has radius x[i] and the angles 60° · m ± gain · x[i + lag]. Angle 0 points right and
+    angles run anticlockwise when row 0 is on top. A pixel holds √(d / (d + d½)), d being the number of dots on it, so
+    a crowded patch keeps its shape while a lone dot still shows. Notebook 07 draws the same in plain NumPy.
+
+    Args:
+        x: Signals of shape (..., n), in any unit.
+        lag: The distance in samples between the sample that sets a dot's radius and the one that sets its angle.
+        gain: The widest angle between a dot and its arm's axis, in degrees.
+        size: The side of the image in pixels.
+        half_full: Sets d½, as `HALF_FULL` describes.
+
+    Returns:
+        Images of shape (..., size, size), float32 in [0, 1).
+
+    Example:
+        >>> sdp(np.sin(0.3 * np.arange(500)), lag=5, gain=30).shape
+        (64, 64)
     """
-    return _patterns(np.asarray(x)[..., None, :], lag, gain, size)[..., 0, :, :]
+    return _patterns(np.asarray(x)[..., None, :], lag, gain, size, half_full)[..., 0, :, :]
 
 
-def fused_sdp(modes: np.ndarray, lag: int, gain: float, *, size: int = 64) -> np.ndarray:
-    """One snowflake from three modes: (..., 3, n) -> (..., 3, size, size), float32 in [0, 1).
+def fused_sdp(modes: np.ndarray, lag: int, gain: float, *, size: int = 64, half_full: float = HALF_FULL) -> np.ndarray:
+    """One snowflake from three modes, which take the arms in turn, 1-2-3-1-2-3, and one colour channel each.
 
-    The modes take the arms in turn, 1-2-3-1-2-3, and one colour channel each. Each is scaled on its own.
+    Args:
+        modes: Three modes of each signal, of shape (..., 3, n). Each is scaled on its own.
+        lag: As for `sdp`, in samples.
+        gain: As for `sdp`, in degrees.
+        size: The side of the image in pixels.
+        half_full: As for `sdp`.
+
+    Returns:
+        Images of shape (..., 3, size, size), float32 in [0, 1).
     """
     modes = np.asarray(modes)
     if modes.ndim < 2 or modes.shape[-2] != 3:
         raise InputError(f"A fused snowflake takes three modes, (..., 3, n), not {modes.shape}. Pick the top three.")
-    return _patterns(modes, lag, gain, size)
+    return _patterns(modes, lag, gain, size, half_full)
 
 
-def _patterns(x: np.ndarray, lag: int, gain: float, size: int) -> np.ndarray:
+def _patterns(x: np.ndarray, lag: int, gain: float, size: int, half_full: float) -> np.ndarray:
     n = x.shape[-1]
     if lag != int(lag) or not 0 <= lag < n:
         raise InputError(f"lag must be a whole number of samples from 0 to {n - 1}, not {lag}.")
     if not 0 <= gain <= 180:
         raise InputError(f"gain must be from 0 to 180 degrees, not {gain}.")
-    if size < 8:
-        raise InputError(f"size must be at least 8 pixels, not {size}.")
+    if size < SMALLEST_SIZE:
+        raise InputError(f"size must be at least {SMALLEST_SIZE} pixels, not {size}.")
+    require_positive(half_full=half_full)
     scaled = np.ascontiguousarray(unit_range(x), np.float32).reshape(-1, *x.shape[-2:])
     images = np.empty((*scaled.shape[:2], size, size), np.float32)
-    _draw(scaled, int(lag), np.float32(np.radians(gain)), images)
+    _draw(scaled, int(lag), np.float32(np.radians(gain)), float(half_full), images)
     return images.reshape(*x.shape[:-1], size, size)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _draw(scaled: np.ndarray, lag: int, gain: np.float32, images: np.ndarray) -> None:
+def _draw(scaled: np.ndarray, lag: int, gain: np.float32, half_full: float, images: np.ndarray) -> None:
     """Fill `images` (count, channels, size, size) from `scaled` (count, channels, n). Arm m shows channel m % channels.
 
     Only the arms at 0°, 60° and 120° are drawn; the other three are the same picture turned by 180°.
+    Indices are unsigned, which spares numba the test for a negative index at every dot.
     """
     count, channels, size, _ = images.shape
     dots = scaled.shape[2] - lag
     centre, radius = np.float32((size - 1) / 2), np.float32((size - 3) / 2)
-    half_full = np.float32(HALF_FULL * dots / radius**2)
+    half_full_dots = np.float32(half_full * dots / radius**2)
     one = np.float32(1)
     along, across = np.empty(dots, np.float32), np.empty(dots, np.float32)
     density = np.empty(size * size, np.float32)
     for item in range(count):
         for channel in range(channels):
             x = scaled[item, channel]
+            # Each dot's position along and across the axis of an arm, in pixels.
             for i in range(dots):
                 along[i] = radius * x[i] * np.cos(gain * x[i + lag])
                 across[i] = radius * x[i] * np.sin(gain * x[i + lag])
@@ -86,11 +113,12 @@ def _draw(scaled: np.ndarray, lag: int, gain: np.float32, images: np.ndarray) ->
                         density[at + np.uint32(1)] += (one - below) * right
                         density[under] += below * (one - right)
                         density[under + np.uint32(1)] += below * right
+            # Reading the flattened picture backwards turns it by 180°. The sum is symmetric, so half is computed.
             image = images[item, channel].reshape(-1)
             half, last = np.uint64((size * size + 1) // 2), np.uint64(size * size - 1)
             for pixel in range(half):
                 total = density[pixel] + density[last - pixel]
-                image[pixel] = np.sqrt(total / (total + half_full))
+                image[pixel] = np.sqrt(total / (total + half_full_dots))
             for pixel in range(half):
                 density[last - pixel] = image[pixel]  # By way of another array, so that the copy is vectorised.
             for pixel in range(half, last + np.uint64(1)):

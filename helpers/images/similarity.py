@@ -7,11 +7,15 @@ import numpy as np
 from numba import njit
 
 from helpers.errors import InputError
-from helpers.images.sdp import fused_sdp, sdp
+from helpers.images.sdp import HALF_FULL, fused_sdp, sdp
 from helpers.result import Result
 
 LAGS = range(1, 21)
+"""The lags that paper A tries, in samples."""
+
 GAINS = range(5, 36, 5)
+"""The gains that paper A tries, in degrees."""
+
 # Wang et al. (2004) for a data range of 1, in scikit-image's default 7 × 7 uniform window.
 WIDTH = 7
 C1, C2 = 0.01**2, 0.03**2
@@ -30,9 +34,15 @@ class SdpSearch(Result):
 
 
 def pairwise_ssim(images: np.ndarray) -> np.ndarray:
-    """The SSIM (equation 17) of every pair of `images` in [0, 1]: (count, [channels,] h, w) -> (count, count).
+    """The SSIM (equation 17) of every pair of images.
 
     The values are those of scikit-image's ``structural_similarity(a, b, data_range=1)``, averaged over channels.
+
+    Args:
+        images: Values in [0, 1], of shape (count, height, width) or (count, channels, height, width).
+
+    Returns:
+        A symmetric matrix (count, count), with ones on its diagonal.
     """
     images = np.asarray(images)
     if images.ndim not in (3, 4) or min(images.shape[-2:]) < WIDTH:
@@ -48,11 +58,23 @@ def search_sdp(
     lags: Sequence[int] = LAGS,
     gains: Sequence[float] = GAINS,
     size: int = 64,
+    half_full: float = HALF_FULL,
 ) -> SdpSearch:
     """Try every lag and gain, and keep the pair of least mean SSIM between classes.
 
-    `examples` holds signals (count, n), or their three modes (count, 3, n) for fused snowflakes. Without `labels`,
-    each is a class of its own. The cost grows with count².
+    Args:
+        examples: Signals (count, n), or their three modes (count, 3, n) for fused snowflakes. The cost grows with
+            count².
+        labels: The class of each example. By default each is a class of its own.
+        lags: The lags to try, in samples.
+        gains: The gains to try, in degrees.
+        size: The side of the images in pixels.
+        half_full: As for `sdp`.
+
+    Example:
+        >>> tones = np.sin(np.outer([0.1, 0.7], np.arange(500)))
+        >>> search_sdp(tones, lags=[1, 5], gains=[10, 30]).gain
+        30.0
     """
     examples = np.asarray(examples)
     labels = np.arange(len(examples)) if labels is None else np.asarray(labels)
@@ -60,13 +82,15 @@ def search_sdp(
         raise InputError(
             f"Give examples as (count, [3,] n) with a label each, not {examples.shape} and {labels.shape}."
         )
-    pairs = labels[:, None] != labels
-    if not pairs.any():
+    of_two_classes = labels[:, None] != labels
+    if not of_two_classes.any():
         raise InputError("The search compares classes, and there is only one. Add examples of another.")
     draw = sdp if examples.ndim == 2 else fused_sdp
-    surface = np.array(
-        [[pairwise_ssim(draw(examples, lag, gain, size=size))[pairs].mean() for gain in gains] for lag in lags]
-    )
+    surface = np.empty((len(lags), len(gains)))
+    for i, lag in enumerate(lags):
+        for j, gain in enumerate(gains):
+            images = draw(examples, lag, gain, size=size, half_full=half_full)
+            surface[i, j] = pairwise_ssim(images)[of_two_classes].mean()
     row, column = np.unravel_index(surface.argmin(), surface.shape)
     best = int(lags[int(row)]), float(gains[int(column)]), float(surface.min())
     return SdpSearch(*best, np.array(lags), np.array(gains), surface)

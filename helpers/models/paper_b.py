@@ -1,19 +1,16 @@
 """Paper B's method: tuned VMD, the mode of least envelope entropy, standardisation, and a CNN-LSTM."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
-from helpers.decompose.scores import kurtosis
-from helpers.errors import InputError
-from helpers.models.stages import Fold, Modes
+from helpers.errors import require_choice
+from helpers.models.stages import Fold, Modes, Statistics
 from helpers.models.training import NetworkClassifier
 
-VERSION = 1
+VERSION = 2
 
 PROFILES: dict[str, dict[str, Any]] = {
     "quick": {"population": 6, "iterations": 2, "steps": 4, "epochs": 8, "patience": None, "learning_rate": 5e-3},
@@ -22,58 +19,62 @@ PROFILES: dict[str, dict[str, Any]] = {
 }
 
 
-class Statistics(TransformerMixin, BaseEstimator):
-    """The nine statistics of each window (count, n), standardised, as a matrix of one row: (count, 1, 9)."""
-
-    def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> Self:
-        values = statistics(X)
-        self.mean_, self.scale_ = values.mean(axis=0), np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1.0)
-        return self
-
-    def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return ((statistics(X) - self.mean_) / self.scale_).astype(np.float32)[:, None]
-
-
-def statistics(x: np.ndarray) -> np.ndarray:
-    """Mean, variance, peak, kurtosis, RMS, and crest, impulse, shape and clearance factors: (..., n) -> (..., 9)."""
-    x = np.asarray(x, np.float64)
-    size = np.abs(x)
-    peak, rms, mean_size = size.max(axis=-1), np.sqrt((x**2).mean(axis=-1)), size.mean(axis=-1)
-    ratios = [(peak, rms), (peak, mean_size), (rms, mean_size), (peak, np.sqrt(size).mean(axis=-1) ** 2)]
-    factors = [above / np.where(below > 0, below, 1.0) for above, below in ratios]
-    return np.stack([x.mean(axis=-1), x.var(axis=-1), peak, kurtosis(x), rms, *factors], axis=-1)
-
-
 def vmd_cnn_lstm(
     *,
     decomposition: str | None = "vmd",
     optimizer: str | None = "ocssa",
     parameters: dict[str, Any] | None = None,
+    entropy: str = "validated",
     network: str | Callable[..., Any] = "cnn-lstm",
     form: str = "folded",
     profile: str = "standard",
     random_state: int = 0,
 ) -> Pipeline:
-    """The pipeline for windows (count, n), with the steps "modes", "matrix" and "classifier".
+    """Paper B's method, and the variants of its Tables 10 and 11.
 
-    The options give the variants of the paper's Tables 10 and 11. `decomposition` is "vmd", "emd", "ceemdan", "hvd",
-    or None for the raw window. `optimizer` tunes whatever `parameters` leaves open; None takes customary values.
-    `network` is "cnn-lstm", "cnn", "lstm" or your own. The paper can be read as feeding the network the mode itself
-    (``form="folded"``) or nine statistics of it (``form="statistics"``).
+    Args:
+        decomposition: "vmd", "emd", "ceemdan", "hvd", or None for the raw window.
+        optimizer: The search that tunes whatever `parameters` leaves open. None takes customary values.
+        parameters: Arguments of the decomposition that are fixed, such as ``{"n_modes": 5}``.
+        entropy: The paper gives no formula for its "envelope entropy". "spectrum" reads it as the entropy of the
+            envelope's power spectrum, which fits the values that it reports and suits tones. "envelope" takes paper
+            A's formula, which suits impacts. "validated" lets held-out training windows decide between the two.
+        network: "cnn-lstm", "cnn", "lstm", "wdcnn", or your own function as `NetworkClassifier` describes.
+        form: The paper can be read as feeding the network the mode itself ("folded") or its nine "statistics".
+        profile: "quick", "standard" or "paper"; see `PROFILES`.
+        random_state: Sets the search and the training.
+
+    Returns:
+        A pipeline for windows (count, n), with the steps "modes" (where there is a decomposition), "matrix" and
+        "classifier".
+
+    Example:
+        >>> list(vmd_cnn_lstm(decomposition=None, network="lstm").named_steps)
+        ['matrix', 'classifier']
     """
-    if profile not in PROFILES:
-        raise InputError(f"There is no profile {profile!r}. Choose from {list(PROFILES)}.")
-    if form not in ("folded", "statistics"):
-        raise InputError(f"form must be 'folded' or 'statistics', not {form!r}.")
+    require_choice("profile", profile, PROFILES)
+    require_choice("form", form, ("folded", "statistics"))
     sizes = PROFILES[profile]
-    search = {name: sizes[name] for name in ("population", "iterations")}
-    training = {name: sizes[name] for name in ("epochs", "patience", "learning_rate")}
-    steps = [
-        ("matrix", Fold(sizes["steps"]) if form == "folded" else Statistics()),
-        ("classifier", NetworkClassifier(network, schedule="decay", random_state=random_state, **training)),
-    ]
+    steps: list[tuple[str, BaseEstimator]] = []
     if decomposition is not None:
-        options: dict[str, Any] = {"parameters": parameters, "optimizer": optimizer, "random_state": random_state}
-        steps.insert(0, ("modes", Modes(decomposition, keep="least-entropy", **options, **search)))
-    return Pipeline(steps)
+        modes = Modes(
+            decomposition,
+            parameters=parameters,
+            optimizer=optimizer,
+            population=sizes["population"],
+            iterations=sizes["iterations"],
+            entropy=entropy,
+            keep="least-entropy",
+            random_state=random_state,
+        )
+        steps.append(("modes", modes))
+    steps.append(("matrix", Fold(sizes["steps"]) if form == "folded" else Statistics()))
+    classifier = NetworkClassifier(
+        network,
+        epochs=sizes["epochs"],
+        learning_rate=sizes["learning_rate"],
+        schedule="decay",
+        patience=sizes["patience"],
+        random_state=random_state,
+    )
+    return Pipeline([*steps, ("classifier", classifier)])

@@ -1,6 +1,7 @@
 """The one training loop, as a scikit-learn classifier."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,32 +11,53 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
-from helpers.errors import InputError
-from helpers.models.networks import build
+from helpers.errors import InputError, require_choice
+from helpers.models.networks import CELLS, KNEE, build
 from helpers.progress import progress
 from helpers.signals.dataset import inner_folds
+
+VERSION = 1
 
 # The share of the learning rate that is left when a share `t` of the steps is done.
 SCHEDULES: dict[str, Callable[[float], float]] = {
     "cosine": lambda t: 0.5 * (1 + np.cos(np.pi * t)),
     "decay": lambda t: 0.1**t,
 }
-_CHUNK_VALUES = 2**20
+MAX_GRADIENT_NORM = 1.0
+"""Longer gradients are shortened to this, since one exploding gradient can undo an LSTM's training."""
+
+_VALIDATION_FOLDS = 5  # One of this many folds is held out for early stopping.
+_STATISTICS_BATCHES = 8  # Batches on which an image network's batch normalisation is measured afresh.
+_CHUNK_VALUES = 2**20  # Input values in one forward pass, which bounds the memory.
 
 
 class NetworkClassifier(ClassifierMixin, BaseEstimator):
     """Train a network with Adam on images (count, 3, height, width) or matrices (count, steps, width).
 
-    `network` is a name from `networks.build`, or a function of (one input's shape, number of classes) that returns a
-    `Sequential` ending in the class scores. Every class weighs the same in the loss.
+    Every class weighs the same in the loss. A GPU is used when there is one. On a CPU, the same `random_state` and
+    number of threads give the same weights.
 
-    With a `patience`, about a fifth of the windows is held out, by `groups` or else as a block in time. Training
-    stops after that many epochs without a lower held-out loss, and the best epoch's weights are kept. With None,
-    all windows train for all `epochs`.
+    Args:
+        network: A name that `build` knows, or a function of (one input's shape, number of classes) that returns a
+            torch module which puts out the class scores. `embed` needs that to be a `Sequential`.
+        epochs: The most passes over the training inputs.
+        batch_size: Inputs in one step.
+        learning_rate: Adam's rate at the start.
+        schedule: How the rate falls: "cosine" to zero (paper A), or "decay" to a tenth (paper B).
+        patience: With a number, about a fifth of the inputs is held out, by `groups` or else as a block in time.
+            Training stops after that many epochs without a lower held-out loss, and the best epoch's weights are
+            kept. With None, all inputs train for all `epochs`.
+        pretrained: Start a named image network from ImageNet's weights.
+        cells: The pooling of paper B's convolution; see `RowConvolution`.
+        knee: Its activation; see `RowConvolution`.
+        random_state: Sets the first weights and the order of the batches.
 
-    A GPU is used when there is one. On a CPU, the same `random_state` and number of threads give the same weights.
-    `history_` has a list for "loss" and "accuracy", and with a patience for "validation_loss" and
-    "validation_accuracy". `best_epoch_` counts from 1, and `held_out_` lists the rows that validated.
+    Attributes:
+        history_: A list with one value an epoch for "loss" and "accuracy" (from 0 to 1), and with a patience also
+            for "validation_loss" and "validation_accuracy".
+        best_epoch_: The epoch whose weights were kept, counted from 1.
+        held_out_: The rows that validated.
+        weights_: The network's state, as NumPy arrays by name.
     """
 
     def __init__(
@@ -48,6 +70,8 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         schedule: str = "cosine",
         patience: int | None = None,
         pretrained: bool = False,
+        cells: int = CELLS,
+        knee: float = KNEE,
         random_state: int | None = 0,
     ) -> None:
         self.network = network
@@ -57,12 +81,13 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         self.schedule = schedule
         self.patience = patience
         self.pretrained = pretrained
+        self.cells = cells
+        self.knee = knee
         self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """Train on inputs in time order. `groups` names the recording or run that each comes from."""
-        if self.schedule not in SCHEDULES:
-            raise InputError(f"There is no schedule {self.schedule!r}. Choose from {list(SCHEDULES)}.")
+        require_choice("schedule", self.schedule, SCHEDULES)
         if self.epochs < 1 or self.batch_size < 2:
             raise InputError(f"Use at least 1 epoch and batches of 2, not {self.epochs} and {self.batch_size}.")
         x = _tensor(X)
@@ -70,59 +95,77 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         if len(codes) != len(x) or len(self.classes_) < 2:
             raise InputError(f"Give {len(x)} labels of two classes or more, not {len(codes)} of {len(self.classes_)}.")
         self.shape_ = list(x.shape[1:])
-        folds = [] if self.patience is None else inner_folds(codes, groups, n_folds=5)
-        train, held = max(folds, key=lambda fold: len(set(codes[fold[1]])), default=(np.arange(len(x)), []))
-        # Validating on some of the classes would stop training before the others are learned.
-        if len(set(codes[held])) < len(self.classes_):
-            train, held = np.arange(len(x)), []
-        self.held_out_ = np.asarray(held, np.int64)
+        train, self.held_out_ = self._split(codes, groups)
         with torch.random.fork_rng():
             torch.manual_seed(check_random_state(self.random_state).randint(2**31))
             module = self._build(pretrained=self.pretrained)
-            self._train(module, x, torch.from_numpy(codes), torch.as_tensor(train), torch.as_tensor(held))
+            self._train(module, x, torch.from_numpy(codes), torch.as_tensor(train), torch.as_tensor(self.held_out_))
         self._module: nn.Sequential | None = None
         return self
+
+    def _split(self, codes: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that train, and those that validate."""
+        if self.patience is not None:
+            for train, held in inner_folds(codes, groups, n_folds=_VALIDATION_FOLDS):
+                # Validating on some of the classes would stop training before the others are learned.
+                if len(set(codes[held])) == len(self.classes_):
+                    return train, held.astype(np.int64)
+        return np.arange(len(codes)), np.empty(0, np.int64)
 
     def _train(
         self, module: nn.Sequential, x: torch.Tensor, y: torch.Tensor, train: torch.Tensor, held: torch.Tensor
     ) -> None:
-        device = _device()
-        n_batches = min(-(-len(train) // self.batch_size), len(train) // 2)  # Batch normalisation needs two inputs.
+        """Run the epochs, and leave the weights of the best, or else of the last, in `weights_`."""
         adam = torch.optim.Adam(module.parameters(), self.learning_rate, fused=True)
-        balance = (1 / torch.bincount(y[train])).to(device)
-        # Only the image networks have products large enough to repay the conversions.
-        autocast = torch.autocast(device.type, torch.bfloat16, enabled=x.ndim == 4 and _has_bfloat16(device))
+        most_batches = len(train) // 2  # Batch normalisation needs two inputs.
+        n_batches = min(math.ceil(len(train) / self.batch_size), most_batches)
+        validates = len(held) > 0
         self.history_: dict[str, list[float]] = {}
-        least = np.inf
-        for epoch in progress(range(self.epochs), "Training"):
-            module.train()
-            order, outputs = train[torch.randperm(len(train))], []
-            batches = order.tensor_split(n_batches)
-            for step, rows in enumerate(batches):
-                share = SCHEDULES[self.schedule]((epoch + step / n_batches) / self.epochs)
-                adam.param_groups[0]["lr"] = float(self.learning_rate * share)
-                with autocast:
-                    scores = module(_placed(x[rows])).float()
-                adam.zero_grad()
-                nn.functional.cross_entropy(scores, y[rows].to(device), balance).backward()
-                if x.ndim == 3:  # One exploding gradient can undo an LSTM's training.
-                    nn.utils.clip_grad_norm_(module.parameters(), 1.0, foreach=True)
-                adam.step()
-                outputs.append(scores.detach())
-            loss = self._record("", torch.cat(outputs).cpu(), y[order])
-            if not np.isfinite(loss):
-                raise InputError(f"Training diverged in epoch {epoch + 1}. Lower the learning rate.")
-            if x.ndim == 4 and (len(held) or epoch + 1 == self.epochs):
+        least_loss = np.inf
+        for epoch in progress(range(1, self.epochs + 1), "Training"):
+            batches = train[torch.randperm(len(train))].tensor_split(n_batches)
+            self._train_epoch(module, adam, x, y, batches, epoch)
+            if not validates and epoch < self.epochs:
+                continue
+            if _are_images(x):
                 # A deep network's running statistics trail its weights, and after few steps it would name one class.
-                with autocast:
-                    torch.optim.swa_utils.update_bn((_placed(x[rows]) for rows in batches[:8]), module)
-            if len(held):
-                loss = self._record("validation_", _forward(module, x[held]), y[held])
-            if loss < least if len(held) else epoch + 1 == self.epochs:
-                least, self.best_epoch_ = loss, epoch + 1
+                with _precision(x):
+                    inputs = (_placed(x[rows]) for rows in batches[:_STATISTICS_BATCHES])
+                    torch.optim.swa_utils.update_bn(inputs, module)
+            loss = self._record("validation_", _forward(module, x[held]), y[held]) if validates else 0.0
+            if loss < least_loss:
+                least_loss, self.best_epoch_ = loss, epoch
                 self.weights_ = {name: value.cpu().numpy().copy() for name, value in module.state_dict().items()}
-            elif len(held) and epoch + 1 - self.best_epoch_ >= (self.patience or 0):
+            elif epoch - self.best_epoch_ >= (self.patience or 0):
                 break
+
+    def _train_epoch(
+        self,
+        module: nn.Module,
+        adam: torch.optim.Adam,
+        x: torch.Tensor,
+        y: torch.Tensor,
+        batches: Sequence[torch.Tensor],
+        epoch: int,
+    ) -> None:
+        """Take one step of Adam for each batch of rows."""
+        device, order = _device(), torch.cat(list(batches))
+        class_weights = (1 / torch.bincount(y[order])).to(device)
+        module.train()
+        outputs = []
+        for step, rows in enumerate(batches):
+            done = (epoch - 1 + step / len(batches)) / self.epochs
+            adam.param_groups[0]["lr"] = float(self.learning_rate * SCHEDULES[self.schedule](done))
+            with _precision(x):
+                scores = module(_placed(x[rows])).float()
+            adam.zero_grad()
+            nn.functional.cross_entropy(scores, y[rows].to(device), class_weights).backward()
+            if not _are_images(x):
+                nn.utils.clip_grad_norm_(module.parameters(), MAX_GRADIENT_NORM)
+            adam.step()
+            outputs.append(scores.detach())
+        if not np.isfinite(self._record("", torch.cat(outputs).cpu(), y[order])):
+            raise InputError(f"Training diverged in epoch {epoch}. Lower the learning rate.")
 
     def _record(self, prefix: str, scores: torch.Tensor, y: torch.Tensor) -> float:
         """Add an epoch's loss and accuracy to the history, and return the loss."""
@@ -136,7 +179,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         if callable(self.network):
             module = self.network(shape, n_classes)
         else:
-            module = build(self.network, shape, n_classes, pretrained=pretrained)
+            module = build(self.network, shape, n_classes, pretrained=pretrained, cells=self.cells, knee=self.knee)
         return module.to(_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @property
@@ -162,6 +205,7 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
         return self._apply(self.module, X).double().softmax(1).numpy()
 
     def predict(self, X: np.ndarray) -> np.ndarray:
+        """The most probable class of each input."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
@@ -181,7 +225,19 @@ def _tensor(X: np.ndarray) -> torch.Tensor:
 
 
 def _device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu")
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def _are_images(x: torch.Tensor) -> bool:
+    return x.ndim == 4
+
+
+def _precision(x: torch.Tensor) -> torch.autocast:
+    """Compute in bfloat16 where it pays: only the image networks have products large enough to repay converting."""
+    device = _device()
+    return torch.autocast(device.type, torch.bfloat16, enabled=_are_images(x) and _has_bfloat16(device))
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -192,12 +248,13 @@ def _has_bfloat16(device: torch.device) -> bool:
 
 
 def _placed(x: torch.Tensor) -> torch.Tensor:
-    return x.to(_device(), memory_format=torch.channels_last if x.ndim == 4 else torch.preserve_format)
+    return x.to(_device(), memory_format=torch.channels_last if _are_images(x) else torch.preserve_format)
 
 
 def _forward(module: nn.Module, x: torch.Tensor) -> torch.Tensor:
     """Outputs in float32 on the CPU, computed in chunks so that memory does not grow with the count."""
     if module.training:
         module.eval()
+    chunks = x.split(max(_CHUNK_VALUES // x[0].numel(), 1))
     with torch.inference_mode():
-        return torch.cat([module(_placed(chunk)).cpu() for chunk in x.split(max(_CHUNK_VALUES // x[0].numel(), 1))])
+        return torch.cat([module(_placed(chunk)).cpu() for chunk in chunks])

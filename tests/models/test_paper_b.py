@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from helpers.models.paper_b import statistics, vmd_cnn_lstm
+from helpers.models.paper_b import vmd_cnn_lstm
+from helpers.models.stages import statistics
 
 
 def bursts(seed):
