@@ -17,6 +17,8 @@ from .simulate import pump_recording as pump_recording
 from .simulate import rotor_recording as rotor_recording
 from .simulate import simulate as simulate
 from .simulate import simulate_life as simulate_life
+from .simulate import simulate_rotor_rig as simulate_rotor_rig
+from .sources import Resonance as Resonance
 from .sources import Rig as Rig
 from .spectra import envelope as envelope
 from .spectra import envelope_spectrum as envelope_spectrum

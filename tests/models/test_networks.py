@@ -1,9 +1,14 @@
+from functools import partial
+
+import huggingface_hub
 import numpy as np
 import pytest
 import torch
 import torchvision
+from safetensors.torch import save_file
 
-from helpers.models.networks import KNEE, RandomShift, RowConvolution, build
+from helpers.errors import InputError
+from helpers.models.networks import RandomShift, RowConvolution, build
 
 
 def size(module):
@@ -17,10 +22,10 @@ def test_cnn_lstm_has_the_papers_layers():
 
 def test_row_convolution_matches_numpy():
     x = np.random.default_rng(0).normal(size=(3, 16)).astype(np.float32)
-    layer = RowConvolution(16, cells=4).eval()
+    layer = RowConvolution(16, cells=4, knee=0.5).eval()
     kernels = layer.convolution.weight.detach().numpy().reshape(10, 3)
     maps = np.array([[np.correlate(row, kernel, "same") for kernel in kernels] for row in x])
-    expected = np.arcsinh(maps.reshape(3, 10, 4, 4).max(axis=-1) / KNEE).transpose(0, 2, 1).reshape(3, 40)
+    expected = np.arcsinh(maps.reshape(3, 10, 4, 4).max(axis=-1) / 0.5).transpose(0, 2, 1).reshape(3, 40)
     np.testing.assert_allclose(layer(torch.from_numpy(x)[None])[0].detach(), expected, atol=1e-4)
 
 
@@ -50,6 +55,30 @@ def test_pretrained_weights_are_loaded(monkeypatch):
     assert torch.equal(network[0].conv1[0].weight, weights["conv1.0.weight"])
 
 
+def test_resnet_takes_its_weights_from_the_hub(monkeypatch, tmp_path):
+    weights = torchvision.models.resnet18().state_dict()
+    save_file(weights, tmp_path / "model.safetensors")
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda repository, name: tmp_path / name)
+    network = build("resnet18", (3, 32, 32), 4, pretrained=True)
+    assert torch.equal(network[0].layer4[1].conv2.weight, weights["layer4.1.conv2.weight"])
+
+
+def test_missing_weights_are_named_when_offline(monkeypatch, tmp_path):
+    offline = partial(huggingface_hub.hf_hub_download, cache_dir=tmp_path, local_files_only=True)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    with pytest.raises(InputError, match="leave pretrained off"):
+        build("resnet18", (3, 32, 32), 4, pretrained=True)
+
+
+@pytest.mark.parametrize(("shape", "last_length"), [((8, 256), 4), ((1, 100), 1), ((4, 4), 1)])
+def test_wdcnn_has_wide_first_kernels_and_takes_any_length(shape, last_length):
+    network = build("wdcnn", shape, 10).eval()
+    convolutions = [layer for layer in network if isinstance(layer, torch.nn.Conv1d)]
+    assert [(layer.out_channels, *layer.kernel_size) for layer in convolutions] == [(16, 64), (32, 3), *[(64, 3)] * 3]
+    assert network[:-4](torch.zeros(2, *shape)).shape == (2, 64 * last_length)
+    assert network(torch.zeros(2, *shape)).shape == (2, 10)
+
+
 @pytest.mark.parametrize(
     ("name", "shape", "pretrained", "message"),
     [
@@ -60,5 +89,5 @@ def test_pretrained_weights_are_loaded(monkeypatch):
     ],
 )
 def test_bad_choices_are_named(name, shape, pretrained, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         build(name, shape, 2, pretrained=pretrained)

@@ -5,8 +5,9 @@ import sys
 import numpy as np
 import pytest
 
-from helpers.decompose.scores import envelope_entropy
+from helpers.decompose.scores import envelope_entropy, envelope_spectrum_entropy
 from helpers.decompose.vmd import vmd
+from helpers.errors import InputError
 from helpers.models.stages import DECOMPOSITIONS, Fold, Modes
 
 T = np.arange(512)
@@ -27,6 +28,36 @@ def test_top_three_run_from_low_to_high_and_hold_the_best():
     assert (np.corrcoef(three[0], PARTS).diagonal(3) > 0.95).all()
     best = Modes(parameters=FIXED, keep="best-ci").fit_transform(X)
     assert ((three == best[:, None]).all(axis=-1).sum(axis=-1) == 1).all()
+
+
+def test_modes_chosen_once_stay_in_their_band_while_those_chosen_per_window_hop():
+    low_bursts = 2 * np.exp(-(((T % 128 - 64) / 12) ** 2)) * PARTS[1]
+    odd_one = (PARTS[0] + low_bursts + np.sin(2 * np.pi * 0.35 * T))[None]
+    once, each = (Modes(parameters=FIXED, keep="least-entropy", choose=how).fit(X) for how in ("once", "per-window"))
+    assert once.kept_.tolist() == [2]
+    assert np.corrcoef(once.transform(odd_one)[0], np.sin(2 * np.pi * 0.35 * T))[0, 1] > 0.95
+    assert np.corrcoef(each.transform(odd_one)[0], low_bursts)[0, 1] > 0.95
+
+
+def test_the_entropy_of_the_spectrum_keeps_a_tone_and_is_what_the_search_lowers():
+    stage = Modes(optimizer="ocssa", population=6, iterations=3, entropy="spectrum", keep="least-entropy").fit(X)
+    modes = vmd(X - X.mean(axis=1, keepdims=True), **stage.parameters_).modes
+    assert stage.history_[-1] == pytest.approx(envelope_spectrum_entropy(modes).min(axis=-1).mean(), abs=1e-3)
+    assert np.corrcoef(stage.transform(X)[0], PARTS[:2])[0, 1:].max() > 0.95
+
+
+@pytest.mark.parametrize(("telling", "reading"), [([2, 2, 1], "spectrum"), ([1, 1, 2], "envelope")])
+def test_validation_picks_the_reading_whose_mode_tells_the_classes_apart(telling, reading):
+    rng = np.random.default_rng(0)
+    sizes = np.repeat([[1, 1, 1], telling], 12, axis=0) * rng.uniform(0.9, 1.1, (24, 3))
+    x = sizes @ PARTS + 0.1 * rng.normal(size=(24, 512))
+    stage = Modes(parameters={"n_modes": 3, "alpha": 100.0}, keep="least-entropy", entropy="validated")
+    assert stage.fit(x, np.repeat([0, 1], 12)).entropy_ == reading
+
+
+def test_vmd_stops_by_the_stages_own_rule():
+    early = Modes(parameters=FIXED, max_iter=2).fit_transform(X)
+    np.testing.assert_allclose(early, vmd(X - X.mean(axis=1, keepdims=True), **FIXED, max_iter=2).modes, atol=1e-4)
 
 
 def test_an_offset_changes_nothing():
@@ -59,15 +90,23 @@ def test_fold_keeps_order_and_relative_level():
     folded = Fold(3).fit_transform(x)
     np.testing.assert_allclose(folded[0] * x.std(), [[1, -1], [2, -2], [3, -3]], rtol=1e-6)
     np.testing.assert_allclose(folded[1], 10 * folded[0], rtol=1e-6)
+    np.testing.assert_allclose(Fold(1, scale="per-window").fit_transform(x).std(axis=(1, 2)), 1, rtol=1e-6)
     assert not Fold(16).fit_transform(np.ones((2, 5))).any()
 
 
 @pytest.mark.parametrize(
     ("stage", "x", "message"),
-    [(Modes("wavelet"), X, "no decomposition"), (Modes(keep="all"), X, "keep must"), (Modes(), X[0], "count, n")],
+    [
+        (Modes("wavelet"), X, "no decomposition"),
+        (Modes(keep="all"), X, "no keep"),
+        (Modes(), X[0], "count, n"),
+        (Modes(choose="twice"), X, "no choose"),
+        (Modes(entropy="validated"), X, "needs labels"),
+        (Fold(scale="none"), X, "no scale"),
+    ],
 )
 def test_bad_choices_are_named(stage, x, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         stage.fit(x)
 
 

@@ -7,6 +7,7 @@ import torch
 from sklearn.base import clone
 from torch import nn
 
+from helpers.errors import InputError
 from helpers.models import training
 from helpers.models.training import NetworkClassifier
 
@@ -28,7 +29,7 @@ def on_the_cpu(monkeypatch):
     monkeypatch.setattr(training, "_device", lambda: torch.device("cpu"))
 
 
-@pytest.mark.parametrize("network", ["cnn-lstm", "cnn", "lstm"])
+@pytest.mark.parametrize("network", ["cnn-lstm", "cnn", "lstm", "wdcnn"])
 def test_learns_to_tell_two_tones_apart(network):
     model = NetworkClassifier(network, epochs=12, batch_size=8, learning_rate=3e-3).fit(*tones())
     x, labels = tones(seed=1)
@@ -153,11 +154,25 @@ def test_image_statistics_are_those_of_the_data_even_after_one_step():
     ],
 )
 def test_bad_input_is_named(options, change, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         NetworkClassifier("cnn", **options).fit(*change(*tones()))
 
 
 def test_refuses_inputs_of_another_shape():
     x, labels = tones()
-    with pytest.raises(ValueError, match="trained on inputs of shape"):
+    with pytest.raises(InputError, match="trained on inputs of shape"):
         NetworkClassifier("cnn-lstm", epochs=1).fit(x, labels).predict(x[:, :2])
+
+
+def test_the_knee_is_the_estimators_own():
+    x, labels = tones()
+    model = NetworkClassifier("cnn-lstm", epochs=1, knee=0.5, cells=2).fit(x, labels)
+    assert (model.module[1].knee, model.module[1].cells) == (0.5, 2)
+
+
+def test_clips_gradients_on_a_device_without_foreach_kernels(monkeypatch):
+    """Apple's MPS has none, and torch raises if they are demanded."""
+    monkeypatch.setattr(torch.nn.utils.clip_grad, "_has_foreach_support", lambda *_: False)
+    monkeypatch.setattr(torch.nn.utils.clip_grad, "_device_has_foreach_support", lambda *_: False)
+    x, labels = tones()
+    assert NetworkClassifier("cnn", epochs=10, batch_size=8).fit(x, labels).score(x, labels) == 1
