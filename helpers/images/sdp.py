@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from helpers.errors import InputError, require_finite, require_positive
+from helpers.errors import InputError, require_choice, require_finite, require_positive
 
 HALF_FULL = 4.0
 """A pixel is half full where the dots lie this many times as thick as n dots spread over a square of side R."""
@@ -41,17 +41,21 @@ def sdp(x: np.ndarray, lag: int, gain: float, *, size: int = 64, half_full: floa
         >>> sdp(np.sin(0.3 * np.arange(500)), lag=5, gain=30).shape
         (64, 64)
     """
-    return _patterns(np.asarray(x)[..., None, :], lag, gain, size, half_full)[..., 0, :, :]
+    return _patterns(unit_range(x)[..., None, :], lag, gain, size, half_full)[..., 0, :, :]
 
 
-def fused_sdp(modes: np.ndarray, lag: int, gain: float, *, size: int = 64, half_full: float = HALF_FULL) -> np.ndarray:
+def fused_sdp(
+    modes: np.ndarray, lag: int, gain: float, *, size: int = 64, scale: str = "per-mode", half_full: float = HALF_FULL
+) -> np.ndarray:
     """One snowflake from three modes, which take the arms in turn, 1-2-3-1-2-3, and one colour channel each.
 
     Args:
-        modes: Three modes of each signal, of shape (..., 3, n). Each is scaled on its own.
+        modes: Three modes of each signal, of shape (..., 3, n).
         lag: As for `sdp`, in samples.
         gain: As for `sdp`, in degrees.
         size: The side of the image in pixels.
+        scale: "per-mode" stretches each mode to [0, 1] on its own. "shared" stretches the three together, so that
+            a weaker mode draws a smaller petal.
         half_full: As for `sdp`.
 
     Returns:
@@ -60,10 +64,17 @@ def fused_sdp(modes: np.ndarray, lag: int, gain: float, *, size: int = 64, half_
     modes = np.asarray(modes)
     if modes.ndim < 2 or modes.shape[-2] != 3:
         raise InputError(f"A fused snowflake takes three modes, (..., 3, n), not {modes.shape}. Pick the top three.")
-    return _patterns(modes, lag, gain, size, half_full)
+    require_choice("scale", scale, ("per-mode", "shared"))
+    if scale == "shared":
+        end_to_end = modes.reshape(*modes.shape[:-2], -1)
+        scaled = unit_range(end_to_end).reshape(modes.shape)
+    else:
+        scaled = unit_range(modes)
+    return _patterns(scaled, lag, gain, size, half_full)
 
 
 def _patterns(x: np.ndarray, lag: int, gain: float, size: int, half_full: float) -> np.ndarray:
+    """The images of signals (..., channels, n) that already lie in [0, 1]."""
     n = x.shape[-1]
     if lag != int(lag) or not 0 <= lag < n:
         raise InputError(f"lag must be a whole number of samples from 0 to {n - 1}, not {lag}.")
@@ -72,7 +83,7 @@ def _patterns(x: np.ndarray, lag: int, gain: float, size: int, half_full: float)
     if size < SMALLEST_SIZE:
         raise InputError(f"size must be at least {SMALLEST_SIZE} pixels, not {size}.")
     require_positive(half_full=half_full)
-    scaled = np.ascontiguousarray(unit_range(x), np.float32).reshape(-1, *x.shape[-2:])
+    scaled = np.ascontiguousarray(x, np.float32).reshape(-1, *x.shape[-2:])
     images = np.empty((*scaled.shape[:2], size, size), np.float32)
     _draw(scaled, int(lag), np.float32(np.radians(gain)), float(half_full), images)
     return images.reshape(*x.shape[:-1], size, size)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numba import njit
@@ -58,6 +59,7 @@ def search_sdp(
     lags: Sequence[int] = LAGS,
     gains: Sequence[float] = GAINS,
     size: int = 64,
+    scale: str = "per-mode",
     half_full: float = HALF_FULL,
 ) -> SdpSearch:
     """Try every lag and gain, and keep the pair of least mean SSIM between classes.
@@ -69,6 +71,7 @@ def search_sdp(
         lags: The lags to try, in samples.
         gains: The gains to try, in degrees.
         size: The side of the images in pixels.
+        scale: As for `fused_sdp`.
         half_full: As for `sdp`.
 
     Example:
@@ -85,7 +88,7 @@ def search_sdp(
     of_two_classes = labels[:, None] != labels
     if not of_two_classes.any():
         raise InputError("The search compares classes, and there is only one. Add examples of another.")
-    draw = sdp if examples.ndim == 2 else fused_sdp
+    draw = sdp if examples.ndim == 2 else partial(fused_sdp, scale=scale)
     surface = np.empty((len(lags), len(gains)))
     for i, lag in enumerate(lags):
         for j, gain in enumerate(gains):

@@ -57,6 +57,7 @@ class Snowflakes(TransformerMixin, BaseEstimator):
     Args:
         size: The side of an image in pixels.
         per_class: The search compares this many training windows of each class.
+        scale: Whether three modes are stretched together ("shared") or each on its own ("per-mode").
         half_full: How thickly dots must lie to fill a pixel by half; see `helpers.images.HALF_FULL`.
 
     Attributes:
@@ -65,9 +66,12 @@ class Snowflakes(TransformerMixin, BaseEstimator):
         surface_: The mean SSIM of every lag and gain tried, (lags, gains).
     """
 
-    def __init__(self, size: int = 64, *, per_class: int = 3, half_full: float = HALF_FULL) -> None:
+    def __init__(
+        self, size: int = 64, *, per_class: int = 3, scale: str = "shared", half_full: float = HALF_FULL
+    ) -> None:
         self.size = size
         self.per_class = per_class
+        self.scale = scale
         self.half_full = half_full
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
@@ -76,7 +80,7 @@ class Snowflakes(TransformerMixin, BaseEstimator):
         classes = [np.flatnonzero(y == label) for label in np.unique(y)]
         rows = np.sort(np.concatenate([own[spread_evenly(len(own), self.per_class)] for own in classes]))
         lags = [lag for lag in LAGS if lag < X.shape[-1]]
-        found = search_sdp(X[rows], y[rows], lags=lags, size=self.size, half_full=self.half_full)
+        found = search_sdp(X[rows], y[rows], lags=lags, size=self.size, scale=self.scale, half_full=self.half_full)
         self.lag_, self.gain_, self.surface_ = found.lag, found.gain, np.array(found.surface)
         return self
 
@@ -84,7 +88,7 @@ class Snowflakes(TransformerMixin, BaseEstimator):
         """The images, float32 in [0, 1)."""
         check_is_fitted(self)
         if np.ndim(X) == 3:
-            return fused_sdp(X, self.lag_, self.gain_, size=self.size, half_full=self.half_full)
+            return fused_sdp(X, self.lag_, self.gain_, size=self.size, scale=self.scale, half_full=self.half_full)
         grey = sdp(X, self.lag_, self.gain_, size=self.size, half_full=self.half_full)
         return grey[:, None].repeat(3, axis=1)
 

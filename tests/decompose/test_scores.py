@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, stats
 
-from helpers.decompose import scores
+from helpers.decompose import envelope_spectrum_entropy, scores
 
 N = 512
 TONE = np.cos(2 * np.pi * 32 * np.arange(N) / N)
@@ -66,3 +66,13 @@ def test_top_modes_come_in_order_of_frequency_and_correlation_breaks_ties():
     assert scores.top_modes(np.array([modes, modes[::-1]]), np.array([x, x]), 1).tolist() == [[3], [0]]
     with pytest.raises(ValueError, match="5 of 4"):
         scores.top_modes(modes, x, 5)
+
+
+def test_entropy_of_the_envelopes_spectrum_has_its_closed_form_and_rises_with_noise():
+    t = np.arange(1024)
+    modulated = (1 + 0.5 * np.cos(2 * np.pi * t / 128)) * np.sin(2 * np.pi * t / 8)
+    shares = np.array([1, 0.25**2]) / (1 + 0.25**2)
+    assert envelope_spectrum_entropy(1e-20 * modulated) == pytest.approx(-np.sum(shares * np.log(shares)))
+    noisy = modulated + np.outer([0, 0.2, 1], np.random.default_rng(0).normal(size=1024))
+    assert (np.diff(envelope_spectrum_entropy(noisy)) > 0).all()
+    assert envelope_spectrum_entropy(np.zeros(1024)) == pytest.approx(np.log(513))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from helpers.errors import InputError
 from helpers.images.gramian import gramian, short_views
 
 X = np.random.default_rng(0).normal(size=(4, 256))
@@ -41,7 +42,7 @@ def test_a_peak_at_either_end_of_an_uneven_window_is_kept(peak):
 
 
 def test_bad_input_is_refused():
-    with pytest.raises(ValueError, match="gasf"):
+    with pytest.raises(InputError, match="gasf"):
         gramian(X, "sum")
-    with pytest.raises(ValueError, match="longer windows"):
+    with pytest.raises(InputError, match="longer windows"):
         short_views(X, 300)

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from helpers.errors import InputError
 from helpers.images.sdp import HALF_FULL, fused_sdp, sdp, unit_range
 
 X = np.random.default_rng(0).normal(size=(3, 300))
@@ -70,5 +71,13 @@ def test_full_scale_integers_do_not_overflow():
     ],
 )
 def test_bad_input_is_refused(call, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         call()
+
+
+def test_on_a_shared_scale_a_weaker_mode_keeps_nearer_to_half_the_radius():
+    modes = np.outer([1, 0.5, 0.1], np.sin(0.3 * np.arange(2000)))
+    distance = np.hypot(*(np.indices((128, 128)) - 63.5)) / 62.5
+    for scale, reach in {"shared": [1, 0.75, 0.55], "per-mode": [1, 1, 1]}.items():
+        image = fused_sdp(modes, 5, 30, size=128, scale=scale)
+        np.testing.assert_allclose([distance[channel > 0].max() for channel in image], reach, atol=0.03)

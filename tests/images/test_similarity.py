@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from skimage.metrics import structural_similarity
 
+from helpers.errors import InputError
 from helpers.images.sdp import fused_sdp, sdp
 from helpers.images.similarity import pairwise_ssim, search_sdp
 
@@ -49,5 +50,5 @@ def test_search_avoids_the_lag_at_which_two_tones_look_alike():
     ],
 )
 def test_bad_input_is_refused(call, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         call()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
+from helpers.errors import InputError
 from helpers.images.sdp import fused_sdp, sdp
 from helpers.models.paper_a import IMAGES, PROFILES, Snowflakes, imf_sdp, training_record
 
@@ -34,9 +35,9 @@ def test_all_images_share_one_budget(profile):
 @pytest.mark.parametrize("shape", [(5, 100), (5, 3, 100), (5, 12)])
 def test_snowflakes_are_drawn_at_the_least_ssim_even_with_one_window_in_a_class(shape):
     x = np.random.default_rng(0).normal(size=shape)
-    stage = Snowflakes(16).fit(x, [0, 0, 0, 0, 1])
+    stage = Snowflakes(16, scale="per-mode", half_full=2.0).fit(x, [0, 0, 0, 0, 1])
     assert stage.surface_[stage.lag_ - 1, int(stage.gain_) // 5 - 1] == stage.surface_.min()
-    expected = (fused_sdp if x.ndim == 3 else sdp)(x, stage.lag_, stage.gain_, size=16)
+    expected = (fused_sdp if x.ndim == 3 else sdp)(x, stage.lag_, stage.gain_, size=16, half_full=2.0)
     np.testing.assert_array_equal(stage.transform(x)[:, 1], expected[:, 1] if x.ndim == 3 else expected)
 
 
@@ -50,5 +51,5 @@ def test_the_whole_method_learns_and_reports_what_it_chose():
 
 @pytest.mark.parametrize("options", [{"image": "stft"}, {"profile": "fast"}])
 def test_unknown_names_are_refused(options):
-    with pytest.raises(ValueError, match="Choose from"):
+    with pytest.raises(InputError, match="Choose from"):
         imf_sdp(**options)

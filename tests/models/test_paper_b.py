@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from helpers.errors import InputError
 from helpers.models.paper_b import vmd_cnn_lstm
 from helpers.models.stages import statistics
 
@@ -38,5 +39,5 @@ def test_options_give_the_papers_variants():
 
 @pytest.mark.parametrize("options", [{"profile": "fast"}, {"form": "image"}])
 def test_bad_options_are_named(options):
-    with pytest.raises(ValueError, match=next(iter(options))):
+    with pytest.raises(InputError, match=next(iter(options))):
         vmd_cnn_lstm(**options)

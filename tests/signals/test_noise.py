@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import kurtosis
 
+from helpers.errors import InputError
 from helpers.signals.noise import NOISES, add_noise
 from helpers.signals.spectra import spectrum
 
@@ -65,5 +66,5 @@ def test_recorded_noise_is_a_stretch_of_the_background():
     ],
 )
 def test_bad_input_is_refused(options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         add_noise(WINDOWS, **({"snr_db": 0} | options))

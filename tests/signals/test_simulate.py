@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from helpers.errors import InputError
 from helpers.signals.bearing import BEARINGS
 from helpers.signals.simulate import (
     MOTOR_SLIP,
@@ -9,6 +10,7 @@ from helpers.signals.simulate import (
     pump_recording,
     rotor_recording,
     simulate,
+    simulate_rotor_rig,
 )
 from helpers.signals.spectra import envelope_spectrum, spectrum
 
@@ -106,5 +108,19 @@ def test_level_and_speed_alone_do_not_give_the_class_away(machine):
     ],
 )
 def test_bad_input_is_refused(call, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         call()
+
+
+def test_the_papers_rig_has_one_recording_for_each_fault_and_speed_at_one_gain():
+    rig = simulate_rotor_rig(duration=6)
+    assert len(rig) == len(rig.classes) == 10
+    assert {(r.meta["fault"], r.meta["rpm"]) for r in rig if r.label != "healthy"} == {
+        (fault, rpm) for fault in ("misalignment", "rub", "coupled") for rpm in (1000, 2000, 3000)
+    }
+    for recording in rig:
+        hz, amplitude = spectrum(recording.x, rig.fs)
+        assert hz[amplitude.argmax()] == pytest.approx(recording.meta["rpm"] / 60, abs=0.2)
+        assert 12 < amplitude.max() < 26
+        twice = height(hz, amplitude, 2 * recording.shaft_hz)
+        assert (twice > 5) == (recording.meta["fault"] in ("misalignment", "coupled"))
