@@ -30,3 +30,4 @@ from .stages import Modes as Modes
 from .stages import Statistics as Statistics
 from .stages import statistics as statistics
 from .training import NetworkClassifier as NetworkClassifier
+from .training import training_record as training_record

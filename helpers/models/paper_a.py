@@ -149,18 +149,3 @@ def imf_sdp(*, image: str = "imf-sdp", profile: str = "standard", random_state: 
         steps.append(("image", Snowflakes(chosen["size"])))
     steps.append(("classifier", NetworkClassifier("resnet18", random_state=random_state, **chosen["training"])))
     return Pipeline(steps)
-
-
-def training_record(model: Pipeline) -> dict[str, Any]:
-    """What a fitted `imf_sdp` pipeline chose, and how far its network converged. Accuracies are in percent."""
-    history = model["classifier"].history_
-    curve = np.round(100 * np.array(history["accuracy"]), 1).tolist()
-    record = {
-        "training": curve[-1],
-        "training_loss": round(history["loss"][-1], 4),
-        "least_loss_epoch": int(np.argmin(history["loss"])) + 1,
-        "training_curve": curve,
-    }
-    if isinstance(model["image"], Snowflakes):
-        record |= {"lag": model["image"].lag_, "gain": model["image"].gain_}
-    return record | (model["modes"].parameters_ if "modes" in model.named_steps else {})

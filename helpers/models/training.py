@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
@@ -215,6 +216,36 @@ class NetworkClassifier(ClassifierMixin, BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_module": None}
+
+
+def training_record(model: BaseEstimator, fold: object = None) -> dict[str, Any]:
+    """What a fitted pipeline of either paper chose, and how far its network converged. It suits `compare`'s `record`.
+
+    Args:
+        model: The fitted estimator. One that has no network gives an empty record.
+        fold: Not used.
+
+    Returns:
+        The last epoch's "training_accuracy" in percent and its "training_loss", the "epochs" run and the "best_epoch".
+        With a decomposition, also its parameters, the "reading" of the entropy, the numbers from 1 of the modes "kept"
+        and, after a search, the least "entropy" in nats. With snowflakes, also their "lag" and "gain".
+    """
+    if not (isinstance(model, Pipeline) and isinstance(network := model[-1], NetworkClassifier)):
+        return {}
+    record: dict[str, Any] = {
+        "training_accuracy": round(100 * network.history_["accuracy"][-1], 1),
+        "training_loss": round(network.history_["loss"][-1], 4),
+        "epochs": len(network.history_["loss"]),
+        "best_epoch": network.best_epoch_,
+    }
+    modes, image = model.named_steps.get("modes"), model.named_steps.get("image")
+    if modes is not None:
+        record |= modes.parameters_ | {"reading": modes.entropy_, "kept": (modes.kept_ + 1).tolist()}
+        if len(modes.history_):
+            record["entropy"] = round(float(modes.history_[-1]), 5)
+    if hasattr(image, "lag_"):
+        record |= {"lag": image.lag_, "gain": image.gain_}
+    return record
 
 
 def _tensor(X: np.ndarray) -> torch.Tensor:

@@ -4,7 +4,8 @@ from sklearn.base import clone
 
 from helpers.errors import InputError
 from helpers.images.sdp import fused_sdp, sdp
-from helpers.models.paper_a import IMAGES, PROFILES, Snowflakes, imf_sdp, training_record
+from helpers.models.paper_a import IMAGES, PROFILES, Snowflakes, imf_sdp
+from helpers.models.training import training_record
 
 
 def machines(count, seed):
@@ -45,7 +46,7 @@ def test_the_whole_method_learns_and_reports_what_it_chose():
     model = imf_sdp(profile="quick").fit(*machines(16, 0))
     assert model.score(*machines(10, 1)) >= 0.9
     record = training_record(model)
-    assert record["training"] == record["training_curve"][-1] > 90
+    assert record["training_accuracy"] > 90 and len(record["kept"]) == 3
     assert 3 <= record["n_modes"] <= 15 and 100 <= record["alpha"] <= 4000 and 1 <= record["lag"] <= 20
 
 
