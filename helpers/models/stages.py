@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from scipy.signal import welch
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.utils.validation import check_is_fitted
@@ -47,6 +48,7 @@ N_KEPT = {"top3": 3, "best-ci": 1, "least-entropy": 1}
 MOST_JUDGED = 100
 """The modes are chosen once from their mean score over at most this many training windows, spread evenly."""
 
+_COARSE_SEGMENT = 64  # Samples in a segment of the spectrum on which a reading of the entropy is validated.
 _CHUNK_SAMPLES = 2**17  # Windows are decomposed this many samples at a time, which bounds the memory.
 
 
@@ -282,18 +284,21 @@ def spread_evenly(total: int, count: int) -> np.ndarray:
 
 
 def _held_out_hits(kept: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> int:
-    """How many held-out windows a linear classifier names rightly from the `statistics` of their kept modes.
+    """How often linear classifiers name held-out windows rightly from their kept modes.
 
-    It stands in for the network, which would take a hundred times as long to train once for each fold.
+    They stand in for the network, which would take a hundred times as long. One reads the modes' statistics and one
+    their coarse spectrum, since a network can see both.
     """
-    features = statistics(kept).reshape(len(kept), -1)
-    features = np.log(np.abs(features) + np.finfo(float).tiny)  # Levels span decades.
+    _, power = welch(kept, nperseg=min(_COARSE_SEGMENT, kept.shape[-1]))
     hits = 0
     for train, held in inner_folds(y, groups):
         if np.unique(y[train], return_counts=True)[1].min() < 2:  # A class's spread needs two windows.
             continue
-        classifier = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto").fit(features[train], y[train])
-        hits += int(np.sum(classifier.predict(features[held]) == y[held]))
+        for values in (statistics(kept), power):
+            sizes = np.abs(values, dtype=float).reshape(len(kept), -1)
+            features = np.log(sizes + np.finfo(float).tiny)  # Levels span decades.
+            classifier = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto").fit(features[train], y[train])
+            hits += int(np.sum(classifier.predict(features[held]) == y[held]))
     return hits
 
 
