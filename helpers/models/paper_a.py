@@ -13,6 +13,7 @@ from helpers.images.sdp import HALF_FULL, fused_sdp, sdp
 from helpers.images.similarity import LAGS, search_sdp
 from helpers.models.stages import Modes, spread_evenly
 from helpers.models.training import NetworkClassifier
+from helpers.optimize import Optimizer
 
 VERSION = 2
 
@@ -118,12 +119,15 @@ class GramianFields(TransformerMixin, BaseEstimator):
         return (gramian(views, self.kind) + 1) / 2
 
 
-def imf_sdp(*, image: str = "imf-sdp", profile: str = "standard", random_state: int = 0) -> Pipeline:
+def imf_sdp(
+    *, image: str = "imf-sdp", optimizer: str | Optimizer = "hho", profile: str = "standard", random_state: int = 0
+) -> Pipeline:
     """HHO-tuned VMD, the three modes of highest composite index, their fused snowflake, and a ResNet18.
 
     Args:
         image: "imf-sdp", or one of the paper's rivals: "vmd-sdp" (the snowflake of the best mode), "sdp" (of the
             window itself), "gasf" or "gadf".
+        optimizer: The search that tunes the VMD, by name or as a function.
         profile: "quick", "standard" or "paper"; see `PROFILES`. Only "paper" starts from ImageNet's weights, which
             it downloads once. ``set_params(classifier__pretrained=True)`` does so in any profile.
         random_state: Sets the search and the training.
@@ -141,7 +145,7 @@ def imf_sdp(*, image: str = "imf-sdp", profile: str = "standard", random_state: 
     steps: list[tuple[str, BaseEstimator]] = []
     if image in MODES_OF_IMAGE:
         keep = MODES_OF_IMAGE[image]
-        modes = Modes(optimizer="hho", space=BEARING_SPACE, keep=keep, random_state=random_state, **chosen["modes"])
+        modes = Modes(optimizer=optimizer, space=BEARING_SPACE, keep=keep, random_state=random_state, **chosen["modes"])
         steps.append(("modes", modes))
     if image in ("gasf", "gadf"):
         steps.append(("image", GramianFields(image, chosen["size"])))

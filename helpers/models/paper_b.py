@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 from helpers.errors import require_choice
 from helpers.models.stages import Fold, Modes, Statistics
 from helpers.models.training import NetworkClassifier
+from helpers.optimize import Optimizer
 
 VERSION = 2
 
@@ -22,7 +23,7 @@ PROFILES: dict[str, dict[str, Any]] = {
 def vmd_cnn_lstm(
     *,
     decomposition: str | None = "vmd",
-    optimizer: str | None = "ocssa",
+    optimizer: str | Optimizer | None = "ocssa",
     parameters: dict[str, Any] | None = None,
     entropy: str = "validated",
     network: str | Callable[..., Any] = "cnn-lstm",

@@ -16,6 +16,7 @@ from helpers.decompose.hvd import hvd
 from helpers.decompose.tuning import tune
 from helpers.decompose.vmd import vmd
 from helpers.errors import InputError, require_choice
+from helpers.optimize import Optimizer
 from helpers.progress import progress
 from helpers.signals.dataset import inner_folds
 
@@ -60,7 +61,8 @@ class Modes(TransformerMixin, BaseEstimator):
     Args:
         decomposition: "vmd", "emd", "ceemdan" or "hvd".
         parameters: Arguments of the decomposition that are fixed, such as ``{"n_modes": 5}``.
-        optimizer: The name of the search that tunes the other arguments for the least entropy. None takes `UNTUNED`.
+        optimizer: The search that tunes the other arguments for the least entropy, by name or as a function. None
+            takes `UNTUNED`.
         space: The bounds of that search, by argument. The default is in `SPACES`.
         population: The size of the search's population.
         iterations: The most iterations that it makes.
@@ -94,7 +96,7 @@ class Modes(TransformerMixin, BaseEstimator):
         decomposition: str = "vmd",
         *,
         parameters: dict[str, Any] | None = None,
-        optimizer: str | None = None,
+        optimizer: str | Optimizer | None = None,
         space: dict[str, Any] | None = None,
         population: int = 20,
         iterations: int = 15,
@@ -166,7 +168,7 @@ class Modes(TransformerMixin, BaseEstimator):
         stopping = {"tol": self.tol, "max_iter": self.max_iter} if self.decomposition == "vmd" else {}
         return partial(DECOMPOSITIONS[self.decomposition], **(stopping | parameters))
 
-    def _tune(self, X: np.ndarray, optimizer: str) -> None:
+    def _tune(self, X: np.ndarray, optimizer: str | Optimizer) -> None:
         ranges = self.space or SPACES[self.decomposition]
         space = {name: tuple(ends) for name, ends in ranges.items() if name not in (self.parameters or {})}
         fixed = {name: value for name, value in self.parameters_.items() if name not in space}
