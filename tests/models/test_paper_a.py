@@ -43,7 +43,7 @@ def test_snowflakes_are_drawn_at_the_least_ssim_even_with_one_window_in_a_class(
 
 
 def test_the_whole_method_learns_and_reports_what_it_chose():
-    model = imf_sdp(profile="quick").fit(*machines(16, 0))
+    model = imf_sdp(profile="quick").set_params(classifier__batch_size=8).fit(*machines(16, 0))
     assert model.score(*machines(10, 1)) >= 0.9
     record = training_record(model)
     assert record["training_accuracy"] > 90 and len(record["kept"]) == 3

@@ -74,9 +74,9 @@ def test_tuning_reads_no_label_and_reports_the_entropy_of_its_choice():
 
 @pytest.mark.parametrize("name", ["vmd", "ceemdan", "hvd"])
 def test_given_parameters_are_not_tuned(name):
-    stage = Modes(name, parameters={"n_modes": 2}, optimizer="random", population=4, iterations=1, n_windows=1).fit(X)
-    assert json.loads(json.dumps(stage.parameters_))["n_modes"] == 2
-    assert stage.parameters_ != Modes(name, parameters={"n_modes": 2}).fit(X).parameters_
+    stage = Modes(name, parameters={"n_modes": 3}, optimizer="random", population=4, iterations=1, n_windows=1).fit(X)
+    assert json.loads(json.dumps(stage.parameters_))["n_modes"] == 3
+    assert stage.parameters_ != Modes(name, parameters={"n_modes": 3}).fit(X).parameters_
 
 
 @pytest.mark.parametrize("name", DECOMPOSITIONS)
