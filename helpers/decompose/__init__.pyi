@@ -4,9 +4,11 @@ from .emd import emd as emd
 from .hvd import analytic as analytic
 from .hvd import hvd as hvd
 from .hvd import lowpass as lowpass
+from .scores import composite_index as composite_index
 from .scores import correlation as correlation
 from .scores import envelope_entropy as envelope_entropy
 from .scores import envelope_spectrum_entropy as envelope_spectrum_entropy
+from .scores import kurtosis as kurtosis
 from .scores import least_entropy_mode as least_entropy_mode
 from .scores import top_modes as top_modes
 from .tuning import Landscape as Landscape
