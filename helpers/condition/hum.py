@@ -113,14 +113,20 @@ def is_hum(line: Line, x: np.ndarray, fs: float, peaks: Peaks, machine: Machine)
     if stated and (stated.amplitude > _FAINTEST_SHAFT * line.amplitude or peaks.multiple(stated, 2)):
         return True
     orders = orders_at(line.hz, machine, _WRONG_SPEED)
-    if any(peaks.multiple(line, 1 / order) for order in orders if order > 1):
+    if any(_has_a_root(line, peaks, order) for order in orders if order > 1):
         return False
     return None if 1 in orders and not _shows_a_slipping_motor(peaks, _speed_range(machine)[0], line) else True
 
 
+def _has_a_root(line: Line, peaks: Peaks, order: int) -> bool:
+    """Whether `line` is that multiple of a slower line, which is sharp enough for this to be no accident."""
+    root = peaks.multiple(line, 1 / order)
+    return root is not None and order * root.doubt_hz <= LARGEST_DOUBT_HZ
+
+
 def _has_a_shafts_family(line: Line, peaks: Peaks) -> bool:
     """Whether a slower line has this one as a multiple, or this one has the even multiples that hum seldom has."""
-    has_a_root = any(peaks.multiple(line, 1 / order) for order in range(2, HIGHEST_PLAIN_ORDER + 1))
+    has_a_root = any(_has_a_root(line, peaks, order) for order in range(2, HIGHEST_PLAIN_ORDER + 1))
     return has_a_root or all(peaks.multiple(line, factor) for factor in (2, 4))
 
 
