@@ -40,6 +40,7 @@ class Novelty(BaseEstimator):
         classes_: The sorted labels, or `[0]` without labels.
         means_: The mean (pieces, size) of each training recording. A class's only recording is cut into three.
         owner_: The position in `classes_` of each piece's class.
+        piece_: The piece of each training row.
         sizes_: The number of windows in each piece.
         scatter_: For each class, the mean squared distance of a window from its piece's mean.
         limits_: For each class, the largest distance that is not strange.
@@ -81,10 +82,10 @@ class Novelty(BaseEstimator):
             fold[held] = number
 
         keys = np.column_stack([codes, fold, recording])
-        keys, piece, self.sizes_ = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+        keys, self.piece_, self.sizes_ = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
         self.owner_ = keys[:, 0]
-        self.means_ = np.array([rows[piece == i].mean(axis=0) for i in range(len(keys))])
-        squares = np.square(rows - self.means_[piece]).sum(axis=1)
+        self.means_ = np.array([rows[self.piece_ == i].mean(axis=0) for i in range(len(keys))])
+        squares = np.square(rows - self.means_[self.piece_]).sum(axis=1)
         freedom = np.bincount(self.owner_, self.sizes_ - 1)
         self.scatter_ = (np.bincount(codes, squares) + self.prior_scatter) / (freedom + 1)
         self.limits_ = self._limits(keys[:, 1])

@@ -17,7 +17,9 @@ from helpers.display.plots import mark_lines, plot_image, plot_modes, plot_spect
 from helpers.errors import InputError
 from helpers.images.sdp import fused_sdp
 from helpers.io.quality import flags
-from helpers.models.diagnoser import Diagnoser, Verdict, default_window
+from helpers.models.diagnoser import Diagnoser
+from helpers.models.verdict import Verdict
+from helpers.models.windows import default_window
 from helpers.result import Result
 from helpers.signals.bearing import Bearing
 from helpers.signals.recording import Recording

@@ -1,10 +1,11 @@
 from .baselines import spectrum_lda as spectrum_lda
 from .classifier import WindowClassifier as WindowClassifier
 from .diagnoser import Diagnoser as Diagnoser
-from .diagnoser import Verdict as Verdict
-from .diagnoser import window_for as window_for
+from .evaluation import Evaluation as Evaluation
 from .evaluation import evaluate as evaluate
 from .features import GROUPS as GROUPS
+from .fusion import FEATURES as FEATURES
+from .fusion import FusionClassifier as FusionClassifier
 from .inputs import AllChannels as AllChannels
 from .networks import KNEE as KNEE
 from .networks import RandomShift as RandomShift
@@ -13,6 +14,7 @@ from .networks import RowConvolution as RowConvolution
 from .networks import build as build
 from .networks import cnn_lstm as cnn_lstm
 from .networks import wdcnn as wdcnn
+from .origin import Origin as Origin
 from .paper_a import BEARING_SPACE as BEARING_SPACE
 from .paper_a import IMAGES as IMAGES
 from .paper_a import PUMP_SPACE as PUMP_SPACE
@@ -31,3 +33,8 @@ from .stages import Statistics as Statistics
 from .stages import statistics as statistics
 from .training import NetworkClassifier as NetworkClassifier
 from .training import training_record as training_record
+from .verdict import NO_ANSWER as NO_ANSWER
+from .verdict import Stretch as Stretch
+from .verdict import Verdict as Verdict
+from .windows import default_window as default_window
+from .windows import window_for as window_for

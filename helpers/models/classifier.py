@@ -92,7 +92,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         known = {name: values.repeat(per_window) for name, values in known.items() if values is not None}
         estimator.fit(examples, codes, **_fit_arguments(estimator, known))
         self.estimator_, self.sharpness_ = estimator, 1.0
-        held = getattr(steps_of(estimator)[-1], "held_out_", [])
+        held = getattr(last_step(estimator), "held_out_", [])
         if len(held):
             speeds = known["shaft_hz"][held] if "shaft_hz" in known else None
             scores = np.log(self._probabilities(examples[held], speeds) + _LEAST_PROBABILITY)
@@ -121,7 +121,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
     def _probabilities(self, examples: np.ndarray, speeds: np.ndarray | None) -> np.ndarray:
         function = "predict_proba" if hasattr(self.estimator_, "predict_proba") else "predict"
         known = {} if speeds is None else {"shaft_hz": speeds}
-        arguments = _named_by(getattr(steps_of(self.estimator_)[-1], function), known)
+        arguments = _named_by(getattr(last_step(self.estimator_), function), known)
         answers = np.asarray(getattr(self.estimator_, function)(examples, **arguments))
         if function == "predict":
             return (answers.reshape(-1, 1) == np.arange(len(self.classes_))).astype(float)
@@ -143,16 +143,26 @@ def as_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def steps_of(estimator: BaseEstimator) -> list[BaseEstimator]:
-    """The steps of a Pipeline, with inner Pipelines unrolled. Any other estimator is its own only step."""
+def named_steps(estimator: BaseEstimator) -> dict[str, BaseEstimator]:
+    """The steps of a Pipeline by name, with inner Pipelines unrolled. Any other estimator is its own only step."""
     if not isinstance(estimator, Pipeline):
-        return [estimator]
-    return [inner for _, step in estimator.steps if step not in (None, "passthrough") for inner in steps_of(step)]
+        return {"classifier": estimator}
+    steps = {}
+    for outer, step in estimator.steps:
+        if isinstance(step, Pipeline):
+            steps |= {f"{outer} {inner}": own for inner, own in named_steps(step).items()}
+        elif step not in (None, "passthrough"):
+            steps[outer] = step
+    return steps
+
+
+def last_step(estimator: BaseEstimator) -> BaseEstimator:
+    return list(named_steps(estimator).values())[-1]
 
 
 def _examples(estimator: BaseEstimator, x: np.ndarray) -> np.ndarray:
     """Windows (count, channels, n) as the estimator takes them: as they are, or as one row for each channel."""
-    first = steps_of(estimator)[0]
+    first = next(iter(named_steps(estimator).values()))
     takes_channels = isinstance(first, BaseEstimator) and get_tags(first).input_tags.three_d_array
     return x if takes_channels and x.shape[1] > 1 else x.reshape(-1, x.shape[-1])
 

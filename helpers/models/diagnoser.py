@@ -1,9 +1,11 @@
-"""One classifier for all three methods, from labelled windows to a verdict on a recording."""
+"""One classifier for every method, from labelled windows to a verdict on a recording."""
 
-import math
 import os
+import re
 import warnings
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
 from typing import Any, Self
 
 import numpy as np
@@ -12,57 +14,57 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from helpers.errors import InputError, require_positive
-from helpers.models import novelty, saving
-from helpers.models.classifier import WindowClassifier, as_seed
-from helpers.models.features import USUAL_SHAFT_HZ, Features, extract
+from helpers.errors import InputError, require_count, require_positive
+from helpers.models import evaluation, saving
+from helpers.models.classifier import WindowClassifier, as_seed, last_step, named_steps
 from helpers.models.inputs import as_groups, as_labels, as_speeds, as_windows
 from helpers.models.intake import Intake
-from helpers.models.registry import MOST_WINDOWS, get_method, make_estimator
-from helpers.result import Result
+from helpers.models.judge import Judge
+from helpers.models.mains import usual_hum, without_new_hum
+from helpers.models.origin import Origin, describe_data
+from helpers.models.registry import MOST_WINDOWS, get_method
+from helpers.models.verdict import Verdict
+from helpers.models.windows import covering_windows, has_signal, training_windows, window_for
 from helpers.signals.bearing import Bearing, as_bearing
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording, canonical_unit
 
-MOST_TRAINING_SAMPLES = 2**25
+HEALTHY_NAMES = ("healthy", "normal", "good", "ok", "baseline", "sound", "intact", "nofault", "faultfree", "h", "n")
+"""Labels that mean a healthy machine, whatever their letter case, numbers and punctuation."""
 
-
-def default_window(fs: float, shaft_hz: float | None = None) -> int:
-    """The power of two nearest to six revolutions, and at least 1,024. An unknown speed counts as 30 Hz."""
-    shaft_hz = USUAL_SHAFT_HZ if shaft_hz is None else shaft_hz
-    require_positive(fs=fs, shaft_hz=shaft_hz)
-    return max(2 ** round(math.log2(6 * fs / shaft_hz)), 1024)
-
-
-def window_for(dataset: Dataset, shaft_hz: float | None = None) -> int:
-    """`default_window` at the slowest speed in `dataset`, but no longer than its median recording."""
-    slowest = min(filter(None, (r.shaft_hz or shaft_hz for r in dataset)), default=None)
-    return min(default_window(dataset.fs, slowest), sorted(r.n for r in dataset)[(len(dataset) - 1) // 2])
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Verdict(Result):
-    """The diagnosis of one recording.
-
-    `nearest` is the most probable class. `label` is the same, or None for a recording unlike that class, whose
-    `strangeness` is then above 1 and whose `reason` says why. `probabilities` are the means over the windows, and
-    `confidence` is that of `nearest`, discounted near the limit: it is under one half when `label` is None.
-    """
-
-    label: Any
-    nearest: Any
-    confidence: float
-    reason: str
-    probabilities: dict[Any, float]
-    strangeness: float
+MANY_SPEEDS = 1.2
+"""If the training speeds differ by more than this factor, no one speed can stand in for a missing one."""
 
 
 class Diagnoser(ClassifierMixin, BaseEstimator):
-    """A scikit-learn classifier of vibration windows sampled at `fs` Hz, which also diagnoses whole recordings.
+    """A scikit-learn classifier of vibration windows, which also diagnoses whole recordings.
 
-    `method` is "fusion" (the default: trains in seconds), "imf-sdp" (paper A) or "vmd-cnn-lstm" (paper B), and
-    `profile` sizes the last two. `shaft_hz` is the nominal speed, `bearing` the geometry, and `unit` that of the
-    training windows. All three are optional.
+    Args:
+        method: "fusion" (the default, which trains in seconds), "imf-sdp" (paper A), "vmd-cnn-lstm" (paper B), another
+            name in `METHODS`, or any scikit-learn classifier of windows.
+        fs: The sampling rate in Hz. `fit_recordings` takes the dataset's if it is not given.
+        shaft_hz: The nominal speed in Hz, for windows and recordings that state none.
+        bearing: The bearing, as a `Bearing` or by its designation.
+        unit: The unit of the training windows, such as "g".
+        profile: "quick", "standard" or "paper", which sizes the papers' methods.
+        random_state: Seeds the method.
+        healthy: The label of the healthy class, unless it is one of `HEALTHY_NAMES`.
+
+    Attributes:
+        classes_: The sorted labels.
+        healthy_: The label of the healthy class, or None.
+        pipeline_: The fitted estimator.
+        window_: The samples in one window, at `fs_` Hz.
+        speeds_: The distinct training speeds in Hz. It is empty if they were not known.
+        reading_: The options with which the training files were read, for reading new ones alike.
+        origin_: The date, the training data and the held-out score. `about` puts them into sentences.
+        evaluation_: The `Evaluation` that `fit_recordings` made on request, or None. It is not saved.
+
+    Example:
+        >>> import helpers as hp
+        >>> model = hp.Diagnoser().fit_recordings(hp.simulate("pump", duration=0.5))
+        >>> model.diagnose(hp.simulate("pump", per_class=1, seed=1).of("cavitation")).label
+        'cavitation'
     """
 
     def __init__(
@@ -70,10 +72,11 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         method: str | BaseEstimator = "fusion",
         fs: float | None = None,
         shaft_hz: float | None = None,
-        bearing: Bearing | None = None,
+        bearing: Bearing | str | None = None,
         unit: str | None = None,
         profile: str = "standard",
         random_state: int | None = 0,
+        healthy: Any = None,
     ) -> None:
         self.method = method
         self.fs = fs
@@ -82,13 +85,18 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         self.unit = unit
         self.profile = profile
         self.random_state = random_state
+        self.healthy = healthy
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, shaft_hz: ArrayLike | None = None
     ) -> Self:
-        """Train on windows (count, n) or (count, channels, n), in time order within each class.
+        """Train on windows.
 
-        `groups` names each window's recording or run, which inner splits keep whole. `shaft_hz` gives its speed.
+        Args:
+            X: Windows (count, n) or (count, channels, n), in time order within each class.
+            y: The class of each window.
+            groups: The recording or run of each window. Inner splits keep a group whole.
+            shaft_hz: The speed in Hz of each window, or one for all.
         """
         if self.fs is None:
             raise InputError("Windows do not tell their sampling rate. Give it as Diagnoser(fs=...), in Hz.")
@@ -97,11 +105,13 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         intake = Intake(self.fs, self.fs / 2, x.shape[1], unit=canonical_unit(self.unit) or self.unit)
         return self._fit(x, y, groups, shaft_hz, intake, self.bearing)
 
-    def fit_recordings(self, dataset: Dataset, window: int | None = None) -> Self:
-        """Train on labelled recordings, remembering their rate, bandwidth, unit and channels for `diagnose`.
+    def fit_recordings(self, dataset: Dataset, window: int | None = None, *, evaluate: bool = False) -> Self:
+        """Train on labelled recordings, and remember their rate, bandwidth, unit and channels for `diagnose`.
 
-        A class gives at most 200 windows (100 for a paper's method), spread evenly. Recordings shorter than `window`
-        are left out, with a warning.
+        Args:
+            dataset: The recordings. Those shorter than a window are left out, with a warning.
+            window: The samples in one window. The default is `window_for` the dataset.
+            evaluate: Whether to score a copy on held-out recordings first. The model keeps that score.
         """
         if not isinstance(dataset, Dataset):
             raise InputError("fit_recordings takes a Dataset. Use hp.read_folder(path), or hp.Dataset(recordings).")
@@ -109,48 +119,65 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
             raise InputError(f"These recordings have no label: {unlabelled}. Label them, or leave them out.")
         intake = Intake.of(dataset, self.fs or dataset.fs, canonical_unit(self.unit) or self.unit)
         dataset = dataset.map(lambda r: replace(intake.conform(r), shaft_hz=r.shaft_hz or self.shaft_hz))
-        length = window_for(dataset) if window is None else window
-        if not (isinstance(length, int | np.integer) and length > 0):
-            raise InputError(f"window must be a positive whole number of samples, not {window!r}.")
-        if lost := set(dataset.classes) - {r.label for r in dataset if r.n >= length}:
-            raise InputError(f"{sorted(lost)} have only recordings too short for {length:,} samples. Shorten `window`.")
-        if short := [r.name or i for i, r in enumerate(dataset) if r.n < length]:
-            warnings.warn(f"Left out, being too short for a window of {length:,}: {short}.", stacklevel=2)
-        room = MOST_TRAINING_SAMPLES // (length * intake.n_channels * len(dataset.classes))
-        most = min(get_method(self.method).most_windows if isinstance(self.method, str) else MOST_WINDOWS, max(room, 5))
-        w = dataset.where(lambda r: r.n >= length).windows(length, most=most)
-        return self._fit(as_windows(w.x), w.labels, w.groups, w.shaft_hz, intake, self.bearing or dataset.bearing)
+        window = window_for(dataset) if window is None else window
+        require_count("window", window)
+        if lost := set(dataset.classes) - {r.label for r in dataset if r.n >= window}:
+            raise InputError(f"{sorted(lost)} have only recordings too short for {window:,} samples. Shorten `window`.")
+        if short := [r.name or i for i, r in enumerate(dataset) if r.n < window]:
+            warnings.warn(f"Left out, being too short for a window of {window:,}: {short}.", stacklevel=2)
+        dataset = dataset.where(lambda r: r.n >= window)
 
-    def _fit(self, x: np.ndarray, y: ArrayLike, groups: Any, shaft_hz: Any, intake: Intake, bearing: Any) -> Self:
-        classes, codes = as_labels(y, len(x))
-        speeds = as_speeds(self.shaft_hz if shaft_hz is None else shaft_hz, len(x), intake.fs)
-        groups = as_groups(groups, len(x))
-        if len(set(codes[live := _live(x)])) == len(classes) and not live.all():  # A dropout shows no class.
-            x, codes, groups, speeds = (None if a is None else a[live] for a in (x, codes, groups, speeds))  # type: ignore[assignment]
-        self.__dict__.pop("novelty_", None)  # Set last, so that a fit that fails leaves no half-trained model.
-        self.method_, self.classes_, self.intake_ = self.method, classes, intake
-        self.version_ = get_method(self.method).version if isinstance(self.method, str) else None
-        self.fs_, self.unit_, self.window_, self.n_features_in_ = intake.fs, intake.unit, x.shape[-1], x[0].size
-        self.bearing_ = as_bearing(bearing)
-        self.shaft_hz_ = None if speeds is None else self.shaft_hz or float(np.median(speeds))
-        self.needs_speed_ = speeds is not None and self.shaft_hz is None and bool(speeds.max() > 1.2 * speeds.min())
-        seed = as_seed(self.random_state)
-        self._classifier = WindowClassifier(self.method, intake.fs, self.shaft_hz, self.bearing_, self.profile, seed)
-        self._classifier.fit(x, codes, groups, speeds)
-        self.pipeline_, self.sharpness_ = self._classifier.estimator_, self._classifier.sharpness_
-        features = self._extract(x, speeds)
-        white = np.random.default_rng(seed).standard_normal((novelty.NOISE_WINDOWS, *x.shape[1:]), np.float32)
-        self.novelty_ = novelty.fit_novelty(features, codes, groups, self._extract(white, None))
+        scored = evaluation.evaluate(self, dataset, window) if evaluate else None
+        most = get_method(self.method).most_windows if isinstance(self.method, str) else MOST_WINDOWS
+        cut = training_windows(dataset, window, most)
+        self._fit(as_windows(cut.x), cut.labels, cut.groups, cut.shaft_hz, intake, self.bearing or dataset.bearing)
+        self.origin_, self.evaluation_ = replace(self.origin_, data=describe_data(dataset)), scored
+        if scored:
+            held_out = " ".join([scored.summary, *scored.notes])
+            self.origin_ = replace(self.origin_, accuracy=scored.accuracy, held_out=held_out)
         return self
 
-    def _extract(self, x: np.ndarray, shaft_hz: ArrayLike | None) -> Features:
-        speeds = as_speeds(self.shaft_hz_ if shaft_hz is None else shaft_hz, len(x), self.fs_)
-        return extract(x, self.fs_, shaft_hz=speeds if self.shaft_hz_ else None, bearing=self.bearing_)
+    def _fit(self, x: np.ndarray, y: ArrayLike, groups: Any, shaft_hz: Any, intake: Intake, bearing: Any) -> Self:
+        vars(self).pop("judge_", None)  # It is set last, so that a fit that fails leaves no half-trained model.
+        self.version_ = get_method(self.method).version if isinstance(self.method, str) else None
+        self.classes_, codes = as_labels(y, len(x))
+        classes, groups = self.classes_.tolist(), as_groups(groups, len(x))
+        speeds = as_speeds(self.shaft_hz if shaft_hz is None else shaft_hz, len(x), intake.fs)
+        # Skip the windows in which the sensor dropped out, unless a class has no others.
+        live = has_signal(x)
+        if not live.all() and len(set(codes[live])) == len(classes):
+            x, codes = x[live], codes[live]
+            groups = None if groups is None else groups[live]
+            speeds = None if speeds is None else speeds[live]
+
+        self.intake_, self.window_, self.n_features_in_ = intake, x.shape[-1], x[0].size
+        self.bearing_, self.healthy_ = as_bearing(bearing), _healthy_class(classes, self.healthy)
+        self.speeds_ = np.empty(0) if speeds is None else np.unique(speeds)
+        self.shaft_hz_ = None if speeds is None else self.shaft_hz or float(np.median(speeds))
+        has_many_speeds = speeds is not None and speeds.max() > MANY_SPEEDS * speeds.min()
+        self.needs_speed_ = bool(has_many_speeds and self.shaft_hz is None)
+        self.origin_ = Origin(date.today().isoformat(), f"{len(x):,} windows of {len(classes)} classes")
+        self.evaluation_: evaluation.Evaluation | None = None
+
+        seed = as_seed(self.random_state)
+        self.classifier_ = WindowClassifier(self.method, intake.fs, self.shaft_hz, self.bearing_, self.profile, seed)
+        self.classifier_.fit(x, codes, groups, speeds)
+        self.usual_hum_: np.ndarray | None = usual_hum(x, codes, intake.fs)
+        healthy = None if self.healthy_ is None else classes.index(self.healthy_)
+        self.judge_ = Judge.fit(
+            x, codes, groups, speeds, classes=classes, healthy=healthy, fs=intake.fs, bearing=self.bearing_, seed=seed
+        )
+        return self
 
     def predict_proba(self, X: ArrayLike, shaft_hz: ArrayLike | None = None) -> np.ndarray:
-        """Probabilities (count, classes). `shaft_hz` overrides the nominal speed, if training knew a speed."""
+        """The probabilities (count, classes) of windows `X`, cut as for training.
+
+        `shaft_hz` gives the speed in Hz of each window or of all. A model trained without speeds ignores it.
+        """
         check_is_fitted(self)
-        return self._classifier.predict_proba(X, shaft_hz)
+        if self.shaft_hz_ is None:
+            return self.classifier_.predict_proba(X)
+        return self.classifier_.predict_proba(X, self.shaft_hz_ if shaft_hz is None else shaft_hz)
 
     def predict(self, X: ArrayLike, shaft_hz: ArrayLike | None = None) -> np.ndarray:
         """The most probable class of each window. Unlike `diagnose`, it never abstains."""
@@ -158,66 +185,136 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
     def diagnose(self, recording: Recording) -> Verdict:
-        """One verdict for a whole recording, which is first brought to the model's rate, unit and channels."""
+        """One `Verdict` for a whole recording, which is first brought to the model's rate, unit and channels."""
         check_is_fitted(self)
         if not isinstance(recording, Recording):
             raise InputError("diagnose takes a Recording. Use hp.read(path), or hp.Recording(samples, fs).")
+        recording = self.described(recording)
         if self.needs_speed_ and recording.shaft_hz is None:
             raise InputError(
                 f"{recording.name or 'The recording'} states no shaft speed, and the model was trained at widely "
                 "different ones. Give its shaft_hz."
             )
-        count, silent, total, fingerprint = 0, 0, np.zeros(len(self.classes_)), np.zeros(1)
-        for x in self.intake_.batches(recording, self.window_):
-            live = _live(x)
-            count, silent = count + live.sum(), silent + (~live).sum()
-            if live.any():
-                features = self._extract(x[live], recording.shaft_hz)
-                total += self.predict_proba(x[live], recording.shaft_hz).sum(axis=0)
-                fingerprint = fingerprint + novelty.fingerprints(features).sum(axis=0)
-        shares, classes = total / count if count else np.full(len(total), 1 / len(total)), self.classes_.tolist()
-        best = int(shares.argmax())
-        strange, reason = math.inf, "A channel is silent most of the time. Check the sensor and its cable."
-        if count > silent:
-            strange, reason = novelty.judge(self.novelty_, fingerprint / count, count, best)
-        confidence = float(shares[best] / (1 + strange**12))
-        probabilities = dict(zip(classes, shares.tolist(), strict=True))
-        return Verdict(None if reason else classes[best], classes[best], confidence, reason, probabilities, strange)
+        verdict, hum = self._diagnose(recording, without_doubtful_hum=False)
+        notes = tuple(f"Mains hum at {mains:g} Hz was removed first." for mains, is_sure in hum.items() if is_sure)
+        doubtful = [mains for mains, is_sure in hum.items() if not is_sure]
+        if doubtful and verdict.label is not None:
+            other, _ = self._diagnose(recording, without_doubtful_hum=True)
+            if other.nearest != verdict.nearest:
+                reason = (
+                    f"It has a line at {doubtful[0]:g} Hz that the training data lacked. If that is mains hum, the "
+                    f"nearest class is {other.nearest}, and otherwise {verdict.nearest}. State the speed to tell."
+                )
+                confidence = verdict.confidence / 2  # Either explanation is as likely as the other.
+                verdict = replace(
+                    verdict, label=None, confidence=confidence, reason=reason, qualifier="", healthy=False
+                )
+        return replace(verdict, notes=notes)
+
+    def _diagnose(self, recording: Recording, *, without_doubtful_hum: bool) -> tuple[Verdict, dict[float, bool]]:
+        """The verdict, and the hum that `without_new_hum` found."""
+        shaft_hz = (recording.shaft_hz or self.shaft_hz_) if self.shaft_hz_ else None
+        hum: dict[float, bool] = {}
+
+        def batches() -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
+            """For each piece: its windows that hold a signal, their starts in seconds, and how many others it has."""
+            for start, piece in self.intake_.pieces(recording, self.window_):
+                windows, offsets = covering_windows(piece, self.window_)
+                live = has_signal(windows)
+                if self.usual_hum_ is not None and live.any():
+                    piece, found = without_new_hum(piece, self.usual_hum_, also_doubtful=without_doubtful_hum)
+                    windows, _ = covering_windows(piece, self.window_)
+                    hum.update(found)
+                yield windows[live], start + offsets[live], int(np.sum(~live))
+
+        rows, starts, n_silent = [np.empty((0, len(self.classes_)))], [], 0
+        for windows, own_starts, silent in batches():
+            rows += [self.predict_proba(windows, shaft_hz)] if len(windows) else []
+            starts.append(own_starts)
+            n_silent += silent
+        probabilities = np.concatenate(rows)
+        if len(probabilities) <= n_silent:
+            return self.judge_.silent(probabilities), hum
+        # The probabilities say which windows belong together, so their features are gathered in a second pass.
+        again = (windows for windows, _, _ in batches() if len(windows))
+        return self.judge_.judge(probabilities, again, np.concatenate(starts), self.window_ / self.fs_, shaft_hz), hum
+
+    def described(self, recording: Recording) -> Recording:
+        """The recording, with the training data's unit, sensitivity and stated speed where it has none of its own."""
+        shaft_hz = recording.shaft_hz or self.shaft_hz or self.reading_.get("shaft_hz")
+        return self.intake_.with_unit(replace(recording, shaft_hz=shaft_hz))
+
+    def stages(self, window: np.ndarray) -> dict[str, np.ndarray]:
+        """What each step before the classifier makes of one `window` (n,) of one channel, by the step's name.
+
+        Paper A's method gives its "modes" (3, n) and their snowflake, the "image" (3, size, size). Paper B's gives its
+        one mode under "modes" (n,), and the folded "matrix". The default method has no such steps.
+        """
+        outputs, x = {}, np.asarray(window)[None]
+        for name, step in list(named_steps(self.pipeline_).items())[:-1]:
+            x = step.transform(x)
+            outputs[name] = x[0]
+        return outputs
+
+    @property
+    def pipeline_(self) -> BaseEstimator:
+        return self.classifier_.estimator_
+
+    @property
+    def method_(self) -> str:
+        """The name of the method that was fitted, or of the last step of a user's own estimator."""
+        method = self.classifier_.method
+        return method if isinstance(method, str) else type(last_step(self.pipeline_)).__name__
+
+    @property
+    def fs_(self) -> float:
+        return self.intake_.fs
+
+    @property
+    def unit_(self) -> str | None:
+        return self.intake_.unit
+
+    @property
+    def reading_(self) -> dict[str, Any]:
+        return dict(self.intake_.reading)
 
     @property
     def tuned_(self) -> dict[str, float]:
         """What a paper's method has tuned: VMD's `n_modes` and `alpha`, and the snowflake's `lag` and `gain`."""
-        steps = self.pipeline_.named_steps
-        tuned = dict(steps["modes"].parameters_) if "modes" in steps else {}
-        return tuned | ({"lag": steps["image"].lag_, "gain": steps["image"].gain_} if "image" in steps else {})
+        tuned: dict[str, float] = {}
+        for step in named_steps(self.pipeline_).values():
+            tuned |= getattr(step, "parameters_", {})
+            if hasattr(step, "lag_"):
+                tuned |= {"lag": step.lag_, "gain": step.gain_}
+        return tuned
+
+    @property
+    def about(self) -> tuple[str, ...]:
+        """Sentences for a report: the method, when and on what it was trained, and its held-out score."""
+        origin = self.origin_
+        sentences = [f"The model uses the method {self.method_}."]
+        if origin.date:
+            sentences.append(f"It was trained on {origin.date} with {origin.data}.")
+        if len(self.speeds_):
+            slowest, fastest = (f"{60 * hz:,.0f}" for hz in self.speeds_[[0, -1]])
+            span = slowest if slowest == fastest else f"{slowest} to {fastest}"
+            sentences.append(f"Its training recordings ran at {span} rpm.")
+        return (*sentences, origin.held_out or "It carries no held-out score.")
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write the model as one safetensors file. An existing file is replaced only with `overwrite`."""
+        """Write the model as one safetensors file at `path`. An existing file is replaced only with `overwrite`."""
         check_is_fitted(self)
-        steps = {name: saving.snapshot(step) for name, step in self.pipeline_.steps}
-        state = saving.snapshot(self) | {"pipeline_": steps, "random_state": self.pipeline_[-1].random_state}
-        saving.write(path, state, overwrite=overwrite)
+        saving.save(self, path, overwrite=overwrite)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a saved model. The code that runs is this package's: the file only chooses among its three methods."""
+        """Read the model at `path`. The code that runs is this package's: the file only chooses among its steps."""
         model = cls()
-        saving.restore(model, state := saving.read(path))
-        if model.version_ > get_method(model.method_).version:
-            raise InputError(f"{path} holds a newer version of {model.method_!r}. Upgrade to a newer release.")
-        model.pipeline_ = make_estimator(model.method_, fs=model.fs_)
-        for name, step in model.pipeline_.steps:
-            saving.restore(step, state["pipeline_"][name])
-        classifier = model._classifier = WindowClassifier(model.method_, model.fs_, model.shaft_hz)
-        classifier.estimator_, classifier.sharpness_ = model.pipeline_, state.get("sharpness_", 1.0)
-        classifier.classes_, classifier.shape_ = (
-            np.arange(len(model.classes_)),
-            (model.intake_.n_channels, model.window_),
-        )
+        saving.load_into(model, path)
         return model
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "novelty_")
+        return hasattr(self, "judge_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -226,7 +323,17 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _live(x: np.ndarray) -> np.ndarray:
-    """Which windows vary in every channel, by more than the ripple that resampling leaves on a constant."""
-    high, low = x.max(axis=-1).astype(float), x.min(axis=-1).astype(float)
-    return (high - low > 1e-6 * np.abs(high)).all(axis=1)
+def _healthy_class(classes: list[Any], stated: Any) -> Any:
+    """The `stated` label, or else the one that reads as healthy. It is None unless exactly one does."""
+    if stated is not None:
+        if stated not in classes:
+            raise InputError(f"healthy is {stated!r}, which is no class. Choose from {classes}.")
+        return stated
+    found = [label for label in classes if _reads_as_healthy(str(label).lower())]
+    return found[0] if len(found) == 1 else None
+
+
+def _reads_as_healthy(label: str) -> bool:
+    """True for "Normal_1" and "healthy pump", and false for "not ok" and "bearing n"."""
+    words = re.findall(r"[^\W\d_]+", label)
+    return "".join(words) in HEALTHY_NAMES or (bool(words) and len(words[0]) > 1 and words[0] in HEALTHY_NAMES)

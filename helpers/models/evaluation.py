@@ -1,23 +1,31 @@
 """How a method does on labelled recordings that it was not trained on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.base import clone
 
-from helpers.models.diagnoser import Diagnoser
+from helpers.io.duplicates import SampleIndex
+from helpers.models.speeds import speed_steps
+from helpers.models.windows import training_windows
 from helpers.result import Result
 from helpers.signals.dataset import Dataset
 
+if TYPE_CHECKING:
+    from helpers.models.diagnoser import Diagnoser
+
 MOST_WINDOWS = 200
 """Held-out windows of one class that are scored."""
+
+HELD_OUT_SHARE = 0.3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Result):
     """`model` saw none of `held_out`. `truth` and `predicted` are for its windows, and `verdicts` its recordings."""
 
-    model: Diagnoser
+    model: "Diagnoser"
     held_out: Dataset
     truth: np.ndarray
     predicted: np.ndarray
@@ -35,25 +43,58 @@ class Evaluation(Result):
         unknown = self.verdicts.count(None)
         return (
             f"On held-out data, {self.accuracy:.1%} of {len(self.truth)} windows were right (balanced accuracy). "
-            f"Of {len(self.held_out)} held-out recordings, {right} were right, {unknown} unknown and "
+            f"Of {len(self.held_out)} held-out recordings, {right} were right, {unknown} unanswered and "
             f"{len(self.held_out) - right - unknown} wrong."
         )
 
 
-def evaluate(model: Diagnoser, data: Dataset, window: int) -> Evaluation | None:
-    """Train a copy of `model` on 70% of `data`, and test it on the rest. None if too little is left on either side.
+def evaluate(model: "Diagnoser", data: Dataset, window: int) -> Evaluation | None:
+    """Train a copy of `model` on a part of `data`, and test it on the rest. None if too little is left on either side.
 
-    Whole groups are held out, or the end of each recording where a class has only one group.
+    Where the classes were recorded at several speeds, the slowest ones are held out. Otherwise whole groups are, or
+    the end of each recording where a class has only one group.
+
+    Args:
+        model: The settings to evaluate. It is not changed.
+        data: Labelled recordings.
+        window: The samples in one window.
     """
-    parts = data.split((0.7, 0.3))
-    trainable, testable = ({r.label for r in part if r.n >= window} for part in parts)
-    if len(trainable) < 2 or not trainable & testable:
+    parts = _split_by_speed(data) or data.split((1 - HELD_OUT_SHARE, HELD_OUT_SHARE))
+    notes = parts[1].notes[len(data.notes) :]
+    train = [r for r in parts[0] if r.n >= window]
+    trainable = {r.label for r in train}
+    test = [r for r in parts[1] if r.n >= window and r.label in trainable]
+    index = SampleIndex(train)
+    # The two ends of one recording share a group and no samples, however alike a steady tone makes them.
+    copies = [r for r in test if any(r.group is None or train[i].group != r.group for i in index.matches(r))]
+    if copies:
+        test = [r for r in test if r not in copies]
+        notes += (f"{len(copies)} held-out recordings are copies of training recordings, and were not scored.",)
+    if len(trainable) < 2 or not test:
         return None
-    train, test = (part.where(lambda r: r.n >= window and r.label in trainable) for part in parts)
-    notes = test.notes[len(data.notes) :]
-    if untested := [label for label in data.classes if label not in test.classes]:
-        notes += (f"Too short to hold anything out, so not evaluated: {', '.join(untested)}.",)
-    trial = clone(model).fit_recordings(train, window)
-    windows = test.map(trial.intake_.conform).windows(window, most=MOST_WINDOWS)
+
+    held_out = replace(parts[1], recordings=tuple(test))
+    if untested := [str(label) for label in data.classes if label not in held_out.classes]:
+        notes += (f"Nothing could be held out of these classes, so they were not evaluated: {', '.join(untested)}.",)
+    trial = clone(model).fit_recordings(replace(data, recordings=tuple(train)), window)
+    windows = training_windows(held_out.map(trial.intake_.conform), window, MOST_WINDOWS)
     predicted = trial.predict(windows.x, windows.shaft_hz)
-    return Evaluation(trial, test, windows.labels, predicted, tuple(trial.diagnose(r).label for r in test), notes)
+    verdicts = tuple(trial.diagnose(recording).label for recording in held_out)
+    return Evaluation(trial, held_out, windows.labels, predicted, verdicts, notes)
+
+
+def _split_by_speed(data: Dataset) -> tuple[Dataset, Dataset] | None:
+    """The faster recordings and the slowest ones, or None unless every class and no group is on both sides."""
+    if any(r.shaft_hz is None for r in data):
+        return None
+    steps = speed_steps(np.array([r.shaft_hz for r in data]))
+    for slowest_trained in range(1, steps.max() + 1):
+        train = tuple(r for r, step in zip(data, steps, strict=True) if step >= slowest_trained)
+        test = tuple(r for r, step in zip(data, steps, strict=True) if step < slowest_trained)
+        has_every_class = {r.label for r in train} == {r.label for r in test}
+        shares_a_group = ({r.group for r in train} & {r.group for r in test}) - {None}
+        if has_every_class and not shares_a_group:
+            rpm = 60 * max(r.shaft_hz or 0 for r in test)
+            note = f"The recordings at {rpm:,.0f} rpm or less were held out, so this is the score at an unseen speed."
+            return replace(data, recordings=train), replace(data, recordings=test, notes=(*data.notes, note))
+    return None

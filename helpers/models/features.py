@@ -1,27 +1,19 @@
-"""Named groups of features of vibration windows."""
+"""Named groups of features of vibration windows. Each group is one function of a `Batch`."""
 
-from collections.abc import Collection
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 
-import numba
 import numpy as np
-from scipy import fft
+from scipy import fft, ndimage
 
+from helpers.decompose.decomposition import Decomposition
 from helpers.decompose.vmd import vmd
+from helpers.models.bands import line_score, log_bands
 from helpers.signals.bearing import Bearing
 from helpers.signals.spectra import envelope
 
-GROUPS = {
-    "level": "the log RMS, and each channel's share of it",
-    "spectrum": "log power in about 250 narrow bands",
-    "bands": "log power in 32 wide bands",
-    "shape": "crest factor, skewness, and how peaked the envelope is",
-    "modes": "centre, size and peakedness of four VMD modes",
-    "envelope": "the envelope spectrum, in steps of a fifth of the shaft speed",
-    "mode envelopes": "the same for the sum of the modes' envelopes, which weighs a weak band as much as a strong one",
-    "orders": "log power at each half order up to 12; needs the speed",
-    "faults": "how far the inner-race, outer-race and ball lines stand out; needs the speed and the bearing",
-}
+Features = dict[str, np.ndarray]
 
 TOP = 0.46
 """The highest frequency used, in cycles per sample. Above it, anti-aliasing filters differ more than machines do."""
@@ -29,15 +21,223 @@ TOP = 0.46
 USUAL_SHAFT_HZ = 30.0
 """Stands in for an unknown speed, where a scale is needed."""
 
-SPEED_TOLERANCE = 0.03
-"""The share by which a fault's true rate may differ from what the stated speed and the geometry give."""
+LINES = ("inner", "outer", "ball")
+"""The faults whose lines the group "faults" scores. A window holds too few turns of the cage to resolve its line."""
 
-_SHORTEST = 128
-_CHUNK = 2**16  # Samples at a time, so that the temporaries stay in the cache.
-_FLOOR = 1e-7
-_HARMONIC_WEIGHTS = (1.0, 0.6, 0.3)
+_CHUNK = 2**16  # Samples at a time, so that the temporaries stay in the processor's cache.
 
-Features = dict[str, np.ndarray]
+
+@dataclass(frozen=True)
+class Recipe:
+    """Every number that the features depend on. A saved model keeps its own, so new defaults do not change it."""
+
+    top: float = TOP
+    usual_shaft_hz: float = USUAL_SHAFT_HZ
+    tiny: float = 1e-7  # Keeps logarithms and ratios finite, beside a window of unit RMS.
+    shortest: int = 128  # A window with fewer samples is padded with zeros.
+    ramp: float = 0.075  # The share of a window that is tapered at each end. The rest keeps its weight against noise.
+    band_growth: float = 0.06  # A narrow band is this share of its frequency wide, but at least one bin
+    widest_band: float = 1 / 512  # and at most this many cycles per sample.
+    n_wide_bands: int = 32
+    n_floor_bands: int = 48
+    highest_order: int = 12
+    highest_envelope_order: int = 16
+    envelope_cells: int = 5  # Cells in one order of the envelope spectrum.
+    pattern_cells: int = 10  # The same for the whitened envelope.
+    whitening_width: float = 1 / 64  # The cycles per sample over which a spectrum's floor is averaged.
+    tone_limit: float = 2.5  # Whitening cuts a tone down to this many times the floor's amplitude.
+    longest_envelope: int | None = 2**16  # An envelope of twice as many samples or more is first averaged down.
+    line_tolerance: float = 0.03  # The share by which a fault's true rate may differ from the stated one.
+    line_weights: tuple[float, ...] = (1.0, 0.6, 0.3)  # One for each harmonic.
+    line_reach: float = 2.5  # The orders on either side of a line that show the noise,
+    least_line_reach: float = 16.0  # but at least this many bins.
+    n_modes: int = 4
+    alpha: float = 200.0
+    vmd_tol: float = 1e-3
+    vmd_max_iter: int = 20
+
+
+@dataclass
+class Batch:
+    """Windows (count, channels, n), with the spectra and envelopes that several groups share, each computed once."""
+
+    raw: np.ndarray
+    fs: float
+    shaft_hz: np.ndarray | None
+    bearing: Bearing | None
+    drift: np.ndarray
+    recipe: Recipe
+
+    def __post_init__(self) -> None:
+        count, channels, length = self.raw.shape
+        centred = np.subtract(self.raw, self.raw[..., :1], dtype=np.float64)  # Leaves a constant exactly zero.
+        centred -= centred.mean(axis=-1, keepdims=True)
+        self.rms = np.sqrt(np.vecdot(centred, centred) / length)[..., None] + 1e-100
+        self.n = max(length, self.recipe.shortest)
+        self.x = np.zeros((count, channels, self.n), np.float32)
+        np.multiply(centred, 1 / self.rms, out=self.x[..., :length])
+        speeds = np.full(count, self.recipe.usual_shaft_hz) if self.shaft_hz is None else self.shaft_hz
+        self.turns = self.n / self.fs * speeds  # The revolutions in each window, which is also the bin of order 1.
+
+    def taper(self, n: int) -> np.ndarray:
+        """`n` weights that rise as a squared sine at either end."""
+        rising = np.arange(np.ceil(self.recipe.ramp * n)) / (self.recipe.ramp * n)
+        weights = np.ones(n, np.float32)
+        weights[: len(rising)] = np.sin(np.pi / 2 * rising, dtype=np.float32) ** 2
+        weights[n - len(rising) :] = weights[: len(rising)][::-1]
+        return weights
+
+    @cached_property
+    def spectrum(self) -> np.ndarray:
+        return fft.rfft(self.x * self.taper(self.n))[..., : int(self.recipe.top * self.n)]
+
+    @cached_property
+    def power(self) -> np.ndarray:
+        return _power(self.spectrum) / self.n
+
+    @cached_property
+    def envelope(self) -> np.ndarray:
+        return envelope(self.x)
+
+    @cached_property
+    def prewhitened_envelope(self) -> np.ndarray:
+        """Keeping the phase alone is cepstral prewhitening: it removes the tones and the transfer path."""
+        return envelope(fft.irfft(self.spectrum / np.sqrt(self.power + self.recipe.tiny), self.n))
+
+    @cached_property
+    def decomposition(self) -> Decomposition:
+        recipe = self.recipe
+        return vmd(self.x, recipe.n_modes, recipe.alpha, tol=recipe.vmd_tol, max_iter=recipe.vmd_max_iter)
+
+    @cached_property
+    def mode_envelopes(self) -> np.ndarray:
+        return envelope(self.decomposition.modes)
+
+    @cached_property
+    def modulation(self) -> np.ndarray:
+        return self.envelope_power(self.relative(self.envelope))
+
+    def relative(self, envelopes: np.ndarray) -> np.ndarray:
+        """How far each envelope lies above its own mean, as a share of that mean."""
+        return envelopes / (envelopes.mean(axis=-1, keepdims=True) + self.recipe.tiny) - 1
+
+    def envelope_power(self, envelopes: np.ndarray) -> np.ndarray:
+        """The power spectra of envelopes of zero mean, on half bins, so that a line between two bins loses little."""
+        n = envelopes.shape[-1]
+        block = n // (self.recipe.longest_envelope or n)
+        if block > 1:  # A slow shaft has long windows, and its envelope needs few of their samples.
+            n //= block
+            envelopes = envelopes[..., : n * block].reshape(*envelopes.shape[:-1], n, block).mean(axis=-1)
+        return _power(fft.rfft(envelopes * self.taper(n), 2 * n)[..., : n // 2]) / n
+
+    def log_bands(self, power: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        return log_bands(power, np.atleast_2d(edges), self.recipe.tiny)
+
+    def envelope_orders(self, power: np.ndarray, cells: int) -> np.ndarray:
+        """An `envelope_power` as log power in `cells` steps to an order."""
+        width = 2 * self.turns / cells
+        if self.shaft_hz is None:
+            width = np.maximum(width, 2.0)  # The speed is a guess, so a cell spans at least one whole bin.
+        edges = np.arange(self.recipe.highest_envelope_order * cells + 1) + 0.5
+        return self.log_bands(power, (self.drift * width)[:, None] * edges)
+
+
+def _level(batch: Batch) -> np.ndarray:
+    level = np.log(batch.rms)
+    if level.shape[1] == 1:
+        return level
+    return np.concatenate([level, level - level.mean(axis=1, keepdims=True)], axis=-1)
+
+
+def _spectrum(batch: Batch) -> np.ndarray:
+    recipe, edges = batch.recipe, [0.5]
+    while True:  # Shaft harmonics crowd the low end, so the bands start one bin wide, and grow.
+        width = max(min(recipe.band_growth * edges[-1], recipe.widest_band * batch.n), 1)
+        if edges[-1] + width >= recipe.top * batch.n:
+            return batch.log_bands(batch.power, np.array(edges))
+        edges.append(edges[-1] + width)
+
+
+def _bands(batch: Batch) -> np.ndarray:
+    edges = np.linspace(0.5, batch.recipe.top * batch.n - 1, batch.recipe.n_wide_bands + 1)
+    return batch.log_bands(batch.power, edges)
+
+
+def _floor(batch: Batch) -> np.ndarray:
+    """Averaging the logarithm, not the power, leaves a tone little say. What remains is how the structure rings."""
+    log_power = np.log(batch.power + batch.recipe.tiny)
+    bands = np.array_split(log_power, batch.recipe.n_floor_bands, axis=-1)
+    return np.stack([band.mean(axis=-1) for band in bands], axis=-1)
+
+
+def _shape(batch: Batch) -> np.ndarray:
+    x, tiny = batch.x, batch.recipe.tiny
+    _, spread, peakedness = _moments(np.stack([batch.envelope, batch.prewhitened_envelope], axis=2), tiny)
+    crest = np.abs(x).max(axis=-1, keepdims=True)
+    skewness = np.abs((x * x * x).mean(axis=-1, keepdims=True))
+    return np.concatenate([spread, peakedness, np.log(crest + tiny), skewness], axis=-1)
+
+
+def _modes(batch: Batch) -> np.ndarray:
+    size, _, peakedness = _moments(batch.mode_envelopes, batch.recipe.tiny)
+    return np.concatenate([batch.decomposition.frequencies, np.log(size), peakedness], axis=-1)
+
+
+def _envelope(batch: Batch) -> np.ndarray:
+    return batch.envelope_orders(batch.modulation, batch.recipe.envelope_cells)
+
+
+def _mode_envelopes(batch: Batch) -> np.ndarray:
+    power = batch.envelope_power(batch.relative(batch.mode_envelopes).mean(axis=2))
+    return batch.envelope_orders(power, batch.recipe.envelope_cells)
+
+
+def _orders(batch: Batch) -> np.ndarray | None:
+    if batch.shaft_hz is None:
+        return None
+    edges = np.arange(2 * batch.recipe.highest_order + 1) / 2 + 0.25
+    return batch.log_bands(batch.power, batch.turns[:, None] * edges)
+
+
+def _pattern(batch: Batch) -> np.ndarray:
+    """Which orders stand out, whatever their strength: in the whitened envelope, the plain one, and the signal."""
+    whitened = batch.envelope_orders(batch.envelope_power(_whitened_envelope(batch)), batch.recipe.pattern_cells)
+    spectra = [whitened, _envelope(batch), _orders(batch)]
+    return np.concatenate([_peaks(spectrum) for spectrum in spectra if spectrum is not None], axis=-1)
+
+
+def _faults(batch: Batch) -> np.ndarray | None:
+    """Each score is the better of the plain and the prewhitened envelope's. Noise scores about 2, and seldom 3."""
+    if batch.shaft_hz is None or batch.bearing is None:
+        return None
+    recipe, weights = batch.recipe, np.array(batch.recipe.line_weights)
+    sources = batch.modulation, batch.envelope_power(batch.relative(batch.prewhitened_envelope))
+    orders = [batch.bearing.orders[fault] for fault in LINES]
+    scores = np.empty((*batch.x.shape[:2], len(LINES)))
+    for window, channel, fault in np.ndindex(scores.shape):
+        shaft = 2 * batch.turns[window]  # In half bins.
+        reach = max(recipe.line_reach * shaft, recipe.least_line_reach)
+        search = (orders[fault] * shaft, reach, recipe.line_tolerance, weights, recipe.tiny)
+        scores[window, channel, fault] = max(line_score(power[window, channel], *search) for power in sources)
+    return scores
+
+
+_GROUPS: dict[str, tuple[Callable[[Batch], np.ndarray | None], str]] = {
+    "level": (_level, "the log RMS, and each channel's share of it"),
+    "spectrum": (_spectrum, "log power in narrow bands"),
+    "bands": (_bands, "log power in wide bands"),
+    "floor": (_floor, "the spectrum's floor between its tones, in wide bands"),
+    "shape": (_shape, "crest factor, skewness, and how peaked the envelope is"),
+    "modes": (_modes, "centre, size and peakedness of a few VMD modes"),
+    "envelope": (_envelope, "the envelope spectrum, in fractions of the shaft speed"),
+    "mode envelopes": (_mode_envelopes, "the same for the mean of the modes' envelopes"),
+    "orders": (_orders, "log power at each half order; needs the speed"),
+    "pattern": (_pattern, "which orders stand out in the envelope and in the signal, whatever their strength"),
+    "faults": (_faults, "how far the inner-race, outer-race and ball lines stand out; needs the speed and the bearing"),
+}
+
+GROUPS = {name: description for name, (_, description) in _GROUPS.items()}
+"""What each group of features holds."""
 
 
 def extract(
@@ -48,149 +248,72 @@ def extract(
     bearing: Bearing | None = None,
     groups: Collection[str] = GROUPS,
     drift: np.ndarray | float = 1.0,
+    recipe: Recipe | None = None,
 ) -> Features:
-    """For windows (count, channels, n), one float32 array (count, channels, size) for each of `groups`.
+    """One float32 array (count, channels, size) for each of `groups`.
 
-    `shaft_hz` holds one speed a window. Groups that lack the speed or the bearing are left out. Only "level" depends
-    on the gain, and nothing on the sign or the offset. `drift` divides the frequencies of each window's envelope
-    spectra, as a slower shaft would.
+    Only "level" depends on the gain, and nothing on the sign or the offset.
+
+    Args:
+        x: Windows (count, channels, n).
+        fs: Their sampling rate in Hz.
+        shaft_hz: The speed in Hz of each window.
+        bearing: The bearing's geometry.
+        groups: Names from `GROUPS`. A group that lacks the speed or the bearing is left out.
+        drift: Divides the frequencies of each window's envelope spectra, as a slower shaft would.
+        recipe: The features' constants, if not the default ones.
     """
+    drift, parts = np.full(len(x), drift), []
+    for rows in chunks(x):
+        batch = Batch(
+            x[rows], fs, None if shaft_hz is None else shaft_hz[rows], bearing, drift[rows], recipe or Recipe()
+        )
+        found = {name: _GROUPS[name][0](batch) for name in groups}
+        parts.append({name: values for name, values in found.items() if values is not None})
+    return joined(parts)
+
+
+def chunks(x: np.ndarray) -> list[slice]:
+    """The rows of windows `x`, a few at a time."""
     step = max(_CHUNK // x[0].size, 1)
-    drift = np.full(len(x), drift)
-    parts = [
-        _extract(x[rows], fs, None if shaft_hz is None else shaft_hz[rows], bearing, groups, drift[rows])
-        for rows in (slice(i, i + step) for i in range(0, len(x), step))
-    ]
-    return {name: np.concatenate([p[name] for p in parts], dtype=np.float32) for name in groups if name in parts[0]}
+    return [slice(start, start + step) for start in range(0, len(x), step)]
 
 
-def _extract(
-    x: np.ndarray,
-    fs: float,
-    shaft_hz: np.ndarray | None,
-    bearing: Bearing | None,
-    groups: Collection[str],
-    drift: np.ndarray,
-) -> Features:
-    x, level = _standardise(x)
-    n = x.shape[-1]
-    turns = n / fs * (np.full(len(x), USUAL_SHAFT_HZ) if shaft_hz is None else shaft_hz)  # Also the bin of order 1.
-    taper, narrow, wide = _layout(n)
-    half = fft.rfft(x * taper)[..., : int(TOP * n)]
-    power = _power(half) / n
-    found = {
-        "level": level if x.shape[1] == 1 else np.concatenate([level, level - level.mean(1, keepdims=True)], -1),
-        "spectrum": _log_bands(power, narrow),
-        "bands": _log_bands(power, wide),
-    }
-    if shaft_hz is not None:
-        found["orders"] = _log_bands(power, turns[:, None] * (np.arange(25) / 2 + 0.25))
-
-    # Keeping the phase alone is cepstral prewhitening: it removes the tones and the transfer path.
-    signals = [x[:, :, None], fft.irfft(half / np.sqrt(power + _FLOOR), n)[:, :, None]]
-    if with_modes := ("modes" in groups or "mode envelopes" in groups):
-        decomposition = vmd(x, 4, 200.0, tol=1e-3, max_iter=20)
-        signals.append(decomposition.modes)
-    envelopes = envelope(np.concatenate(signals, axis=2))
-    size, spread, peakedness = _moments(envelopes)
-    crest, skewness = np.abs(x).max(-1, keepdims=True), np.abs((x * x * x).mean(-1, keepdims=True))
-    found["shape"] = np.concatenate([spread[..., :2], peakedness[..., :2], np.log(crest + _FLOOR), skewness], -1)
-
-    envelopes /= size[..., None]
-    if with_modes:
-        envelopes[:, :, 2] = envelopes[:, :, 2:].mean(axis=2)
-    # Padded to twice the length, so that a line between two bins loses little.
-    modulation = _power(fft.rfft((envelopes[:, :, :3] - 1) * taper, 2 * n)[..., : n // 2]) / n
-    cells = (drift * np.maximum(2 * turns / 5, 2.0 * (shaft_hz is None)))[:, None] * (np.arange(81) + 0.5)
-    found["envelope"] = _log_bands(modulation[:, :, 0], cells)
-    if with_modes:
-        found["modes"] = np.concatenate([decomposition.frequencies, np.log(size[..., 2:]), peakedness[..., 2:]], -1)
-        found["mode envelopes"] = _log_bands(modulation[:, :, 2], cells)
-    if shaft_hz is not None and bearing is not None and "faults" in groups:
-        # A window holds too few turns of the cage to resolve its line.
-        orders = np.array([bearing.orders[fault] for fault in ("inner", "outer", "ball")])
-        found["faults"] = _line_scores(modulation[:, :, :2], 2 * turns, orders)
-    return found
-
-
-def _standardise(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Windows of zero mean and unit RMS in float32, and the log of the RMS they had."""
-    x = np.subtract(x, x[..., :1], dtype=np.float64)  # Leaves a constant exactly zero.
-    x -= x.mean(axis=-1, keepdims=True)
-    level = np.sqrt(np.square(x).mean(axis=-1, keepdims=True)) + 1e-100
-    scaled = np.zeros((*x.shape[:-1], max(x.shape[-1], _SHORTEST)), np.float32)
-    np.multiply(x, 1 / level, out=scaled[..., : x.shape[-1]])
-    return scaled, np.log(level)
+def joined(parts: Iterable[Features]) -> Features:
+    """The features of several sets of windows as those of one."""
+    parts = list(parts)
+    return {name: np.concatenate([part[name] for part in parts], dtype=np.float32) for name in parts[0]}
 
 
 def _power(spectrum: np.ndarray) -> np.ndarray:
     return np.square(spectrum.real) + np.square(spectrum.imag)
 
 
-def _moments(envelopes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _moments(envelopes: np.ndarray, tiny: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The mean of each envelope, the log of its mean square over its squared mean, and that again for its square."""
     n, squared = envelopes.shape[-1], np.square(envelopes)
-    first = envelopes.mean(axis=-1) + _FLOOR
-    second = squared.mean(axis=-1) + _FLOOR**2
-    fourth = np.vecdot(squared, squared) / n + _FLOOR**4
+    first = envelopes.mean(axis=-1) + tiny
+    second = squared.mean(axis=-1) + tiny**2
+    fourth = np.vecdot(squared, squared) / n + tiny**4
     return first, np.log(second / first**2), np.log(fourth / second**2)
 
 
-@lru_cache
-def _layout(n: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The taper for windows of `n`, and the edges in bins of the narrow and of the wide bands."""
-    # Tapering only the ends keeps nearly all the samples' weight, which counts in strong noise.
-    ramp = np.minimum(np.minimum(np.arange(n), np.arange(n)[::-1]) / (0.075 * n), 1)
-    narrow = [0.5]
-    # Shaft harmonics crowd the low end, so bands start one bin wide.
-    while (edge := narrow[-1] + max(min(0.06 * narrow[-1], n / 512), 1)) < TOP * n:
-        narrow.append(edge)
-    taper = np.sin(np.pi / 2 * ramp, dtype=np.float32) ** 2
-    return taper, np.array([narrow]), np.linspace(0.5, TOP * n - 1, 33)[None]
+def _whitened_envelope(batch: Batch) -> np.ndarray:
+    """The envelope once the spectrum's floor is flat and its tones are cut down, so that every band has a say."""
+    recipe = batch.recipe
+    size = np.sqrt(batch.power + recipe.tiny**2)
+    width = max(int(recipe.whitening_width * batch.n), 1)
+    floor = np.exp(ndimage.uniform_filter1d(np.log(size), width))
+    white = batch.spectrum / np.maximum(floor, size / recipe.tone_limit)
+    squared = _power(fft.ifft(white, batch.n))
+    # The logarithm tames stray knocks, which would otherwise raise the noise under every line.
+    tamed = np.log1p(squared / (squared.mean(axis=-1, keepdims=True) + recipe.tiny**2))
+    taper = batch.taper(batch.n)
+    return tamed - np.vecdot(tamed, taper)[..., None] / taper.sum()
 
 
-@numba.njit(cache=True, nogil=True)
-def _log_bands(power: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """The log mean of `power` (count, channels, bins) between `edges` (count or 1, bands + 1), in fractional bins.
-
-    A band past the last bin repeats the last one that fits.
-    """
-    count, channels, bins = power.shape
-    out = np.empty((count, channels, edges.shape[1] - 1), np.float32)
-    for i in range(count):
-        own = edges[i % len(edges)]
-        for band in range(len(own) - 1):
-            high = min(own[band + 1] + 0.5, bins)
-            low = max(high - max(own[band + 1] - own[band], 1e-6), 0.0)
-            for channel in range(channels):
-                total = 0.0
-                for k in range(int(low), int(np.ceil(high))):
-                    total += power[i, channel, k] * (min(high, k + 1) - max(low, k))
-                out[i, channel, band] = np.log(total / (high - low) + _FLOOR)
-    return out
-
-
-@numba.njit(cache=True, nogil=True)
-def _line_scores(modulation: np.ndarray, shaft: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    """How far the first harmonics of each order stand above the median around them, as a weighted sum of logs.
-
-    `modulation` is (count, channels, envelopes, bins), and `shaft` each window's speed in bins. Each score is the best
-    over the envelopes and over the speeds within the tolerance. Noise scores about 2, and seldom 3.
-    """
-    count, channels, sources, bins = modulation.shape
-    out = np.zeros((count, channels, len(orders)), np.float32)
-    for i, channel, source, fault in np.ndindex(count, channels, sources, len(orders)):
-        power, line = modulation[i, channel, source], orders[fault] * shaft[i]
-        if line * (1 + SPEED_TOLERANCE) + 2 >= bins:
-            continue
-        rates = line * np.linspace(1 - SPEED_TOLERANCE, 1 + SPEED_TOLERANCE, 3 + int(7 * SPEED_TOLERANCE * line))
-        scores, reach = np.zeros(len(rates)), max(2.5 * shaft[i], 16.0)
-        for harmonic, weight in enumerate(_HARMONIC_WEIGHTS, 1):
-            if harmonic * rates[-1] + 2 < bins:
-                around = power[max(int(harmonic * line - reach), 2) : int(harmonic * line + reach) + 1]
-                floor = np.median(around) / np.log(2) + _FLOOR
-                for j, at in enumerate(harmonic * rates):
-                    k = int(at)
-                    scores[j] += weight * np.log1p((power[k] * (k + 1 - at) + power[k + 1] * (at - k)) / floor)
-        out[i, channel, fault] = np.maximum(out[i, channel, fault], scores.max())
-    return out
+def _peaks(log_power: np.ndarray) -> np.ndarray:
+    """How far the amplitudes rise above their median. Clear peaks give a vector of length 1, and none a short one."""
+    amplitude = np.exp((log_power - np.median(log_power, axis=-1, keepdims=True)) / 2)
+    excess = np.maximum(amplitude - 1, 0)
+    return excess / np.sqrt(np.square(excess).sum(axis=-1, keepdims=True) + 1)

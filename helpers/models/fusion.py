@@ -1,14 +1,13 @@
-"""The default method: several views of a window, each trusted as far as the window looks familiar in it.
+"""The default method: three views of a window and its fault lines each vote, and the votes are averaged.
 
-A fine spectrum identifies a known machine in heavy noise, and misleads on another bearing or at another load. The
-envelope and the fault lines are weaker in noise, and carry over. So each view has its own discriminant, and one in
-which a window lies far from all the training data has little say.
+A fine spectrum identifies a known machine in heavy noise. The spectrum's floor stays put when the speed or the load
+changes. The pattern of orders and the fault lines also carry over to another bearing. In a view that has met nothing
+like a window, all classes are about equally far from it, so that view's vote is flat and the others decide.
 """
 
-import math
-from collections.abc import Iterable, Iterator
-from itertools import product
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,46 +17,38 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from helpers.errors import InputError, require_positive
-from helpers.models.features import GROUPS, Features, extract
-from helpers.models.gaussian import class_means, fit_gaussians, fit_sharpness, softmax, squared_distances
+from helpers.models.features import GROUPS, Features, Recipe, chunks, extract, joined
+from helpers.models.gaussian import fit_sharpness, softmax
 from helpers.models.inputs import as_labels, as_speeds, as_windows
-from helpers.signals.bearing import Bearing
-from helpers.signals.dataset import inner_folds
+from helpers.models.speeds import condition_folds
+from helpers.models.voters import LineVoter, View, ViewVoter, count_votes
+from helpers.signals.bearing import Bearing, as_bearing
 from helpers.signals.noise import add_noise
+from helpers.stored import State
 
-VERSION = 2
-
-
-class View(NamedTuple):
-    groups: tuple[str, ...]
-    weight: float
-    shrinkage: float
-    pooled: bool = False
-
-
-class Vote(NamedTuple):
-    """Log-probabilities (count, classes), a weight, and the share of it (count, 1) that each window lets it keep."""
-
-    scores: np.ndarray
-    weight: float
-    trust: np.ndarray | float = 1.0
-
+VERSION = 3
 
 VIEWS = {
-    "fine": View(("level", "spectrum", "bands", "shape", "modes", "envelope"), 1.0, 0.4),
-    "coarse": View(("bands", "shape", "modes"), 0.5, 0.1, pooled=True),
-    "rhythm": View(("orders", "envelope", "mode envelopes"), 0.5, 0.2),
-    "harmonics": View(("orders",), 0.3, 0.1),
+    "fine": View(("level", "spectrum", "bands", "shape", "modes", "envelope", "mode envelopes", "orders"), 2.0, 0.4),
+    "floor": View(("floor",), 1.0, 0.1, pooled=True),
+    "pattern": View(("pattern",), 1.5, None),
 }
-FAULT_WEIGHT = 1.5
+"""The groups that each view reads if they are switched on, its weight, and its shrinkage."""
+
+FEATURES = ("level", "spectrum", "bands", "shape", "envelope", "floor", "pattern", "faults")
+"""The groups that are on by default. The others added nothing on validation data."""
+
 COPIES_DB = ((3.0, 15.0), (-3.0, 3.0))
 """The range of signal-to-noise ratios of each noisy copy of the training windows."""
 
 DRIFT = 0.04
 """How far a copy's speed is moved when no speed is given. An induction motor slows by about that much under load."""
 
-_LEAST_DOUBT = 1e-3  # No view is ever surer than this that a class is wrong.
-_CLEAR_LINE = 3.0  # The fault score that noise passes in one window of a hundred.
+PATH_DB = 3.0
+"""The RMS of the smooth random gain that stands for another mounting of the sensor."""
+
+_PATH_TERMS = 8
+_UNPROVEN_SHARPNESS = 0.7  # Modest, for when nothing can be held out and so no confidence is proven.
 
 
 class FusionClassifier(ClassifierMixin, BaseEstimator):
@@ -72,7 +63,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         *,
         shaft_hz: float | None = None,
         bearing: Bearing | None = None,
-        features: tuple[str, ...] = tuple(GROUPS),
+        features: tuple[str, ...] = FEATURES,
         augment: bool = True,
         random_state: int = 0,
     ) -> None:
@@ -87,76 +78,84 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         self, X: ArrayLike, y: ArrayLike, groups: np.ndarray | None = None, shaft_hz: ArrayLike | None = None
     ) -> Self:
         """Train on windows in time order. `groups` names each one's recording, and `shaft_hz` gives its speed."""
-        self.fit_extract(X, y, groups, shaft_hz)
-        return self
-
-    def fit_extract(
-        self, X: ArrayLike, y: ArrayLike, groups: np.ndarray | None = None, shaft_hz: ArrayLike | None = None
-    ) -> Features:
-        """`fit`, returning the features of `X`."""
         require_positive(fs=self.fs)
         if misspelt := set(self.features) - set(GROUPS):
             raise InputError(f"There are no feature groups {sorted(misspelt)}. Choose from {list(GROUPS)}.")
         x = as_windows(X)
         self.classes_, codes = as_labels(y, len(x))
         speeds = as_speeds(self.shaft_hz if shaft_hz is None else shaft_hz, len(x), self.fs)
-        self.shape_ = x.shape[1:]
+        self.shape_, self.recipe_ = x.shape[1:], Recipe()
         self.shaft_hz_ = None if speeds is None else self.shaft_hz or float(np.median(speeds))
-        copies = list(self._copies(x, speeds))
+        # A stream of its own, so that it never repeats noise that a study added with the same seed.
+        rng = np.random.default_rng(self.random_state).spawn(1)[0]
+        copies = [self._extract(x, speeds)]
         if not copies[0]:
             raise InputError(f"The groups {self.features} need shaft_hz or bearing. Give those, or add other groups.")
+        if self.augment and x.shape[-1] > 1:
+            copies += [self._in_noise(x, speeds, rng.uniform(*snr_db, len(x)), rng) for snr_db in COPIES_DB]
 
-        folds = inner_folds(codes, groups)
-        self.experts_: list[dict[str, Any]] = []
-        votes = []
-        for channel, view in product(range(x.shape[1]), VIEWS.values()):
-            if names := [name for name in view.groups if name in copies[0]]:
-                table = np.stack([_table(copy, names, channel) for copy in copies])
-                expert, held_votes = _fit_view(view, table, codes, folds)
-                self.experts_.append(expert | {"groups": names, "channel": channel})
-                votes += held_votes
-        self.fault_rates_ = None
+        folds = condition_folds(codes, groups, speeds)
+        fitted = []
+        for name, view in VIEWS.items():
+            if any(group in copies[0] for group in view.groups):
+                extra = [_on_another_path(copies[0], rng)] if self.augment and name == "floor" else []
+                fitted += [ViewVoter.fit(view, channel, copies + extra, codes, folds) for channel in range(x.shape[1])]
         if "faults" in copies[0]:
-            evidence = np.stack([_evidence(copy) for copy in copies])
-            self.fault_rates_ = class_means(evidence.mean(axis=0), codes)
-            if held := [evidence[0, b] @ class_means(evidence[:, a].mean(axis=0), codes[a]).T for a, b in folds]:
-                votes.append(_fault_vote(np.vstack(held)))
-        self.sharpness_ = 0.7  # Modest, for when nothing can be held out and so no confidence is proven.
+            fitted.append(LineVoter.fit(copies, codes, folds))
+        self.voters_ = [voter for voter, _ in fitted]
+        self.sharpness_ = _UNPROVEN_SHARPNESS
         if folds:
-            self.sharpness_ = fit_sharpness(_count(votes), np.concatenate([codes[b] for _, b in folds]))
-        return copies[0]
-
-    def _copies(self, x: np.ndarray, speeds: np.ndarray | None) -> Iterator[Features]:
-        yield self._extract(x, speeds)
-        # Its own stream, so that it never repeats noise that a study added with the same seed.
-        rng = np.random.default_rng(self.random_state).spawn(1)[0]
-        for low, high in COPIES_DB if self.augment and x.shape[-1] > 1 else ():
-            noisy = add_noise(x, rng.uniform(low, high, len(x)), seed=rng)
-            yield self._extract(noisy, speeds, 1 + rng.uniform(-DRIFT, DRIFT, len(x)) if speeds is None else 1.0)
+            held_out = np.concatenate([codes[held] for _, held in folds])
+            self.sharpness_ = fit_sharpness(count_votes([vote for _, vote in fitted if vote]), held_out)
+        return self
 
     def _extract(self, x: np.ndarray, speeds: np.ndarray | None, drift: np.ndarray | float = 1.0) -> Features:
-        return extract(x, self.fs, shaft_hz=speeds, bearing=self.bearing, groups=self.features, drift=drift)
+        known = {"shaft_hz": speeds, "bearing": as_bearing(self.bearing)}
+        return extract(x, self.fs, groups=self.features, drift=drift, recipe=self.recipe_, **known)
 
-    def weigh(self, features: Features) -> np.ndarray:
-        """The probabilities (count, classes) of windows with these features."""
-        votes = [
-            _view_vote(expert, squared_distances(expert, _table(features, expert["groups"], expert["channel"])))
-            for expert in self.experts_
-        ]
-        if self.fault_rates_ is not None:
-            votes.append(_fault_vote(_evidence(features) @ self.fault_rates_.T))
-        return softmax(self.sharpness_ * _count(votes))
+    def _in_noise(
+        self, x: np.ndarray, speeds: np.ndarray | None, snr_db: np.ndarray, rng: np.random.Generator
+    ) -> Features:
+        """The features of a noisy copy of `x`, which is made a few windows at a time to save memory."""
+        parts = []
+        for rows in chunks(x):
+            noisy = add_noise(x[rows], snr_db[rows], seed=rng)
+            if speeds is None:
+                parts.append(self._extract(noisy, None, drift=1 + rng.uniform(-DRIFT, DRIFT, len(noisy))))
+            else:
+                parts.append(self._extract(noisy, speeds[rows]))
+        return joined(parts)
 
     def predict_proba(self, X: ArrayLike, shaft_hz: ArrayLike | None = None) -> np.ndarray:
         """Calibrated probabilities (count, classes). A model that was trained without speeds ignores `shaft_hz`."""
         check_is_fitted(self)
         x = as_windows(X, self.shape_)
         speeds = as_speeds(self.shaft_hz_ if shaft_hz is None else shaft_hz, len(x), self.fs)
-        return self.weigh(self._extract(x, speeds if self.shaft_hz_ else None))
+        features = self._extract(x, speeds if self.shaft_hz_ else None)
+        return softmax(self.sharpness_ * count_votes([voter.vote(features) for voter in self.voters_]))
 
     def predict(self, X: ArrayLike, shaft_hz: ArrayLike | None = None) -> np.ndarray:
+        """The most probable class of each window."""
         best = self.predict_proba(X, shaft_hz).argmax(axis=1)
         return self.classes_[best]
+
+    def to_state(self) -> State:
+        """What was learnt, with every constant that the predictions depend on."""
+        return {
+            "classes": self.classes_,
+            "shape": self.shape_,
+            "shaft_hz": self.shaft_hz_,
+            "recipe": asdict(self.recipe_),
+            "views": [asdict(voter) for voter in self.voters_ if isinstance(voter, ViewVoter)],
+            "lines": [asdict(voter) for voter in self.voters_ if isinstance(voter, LineVoter)],
+            "sharpness": self.sharpness_,
+        }
+
+    def set_state(self, state: State) -> None:
+        """Undo `to_state`."""
+        self.classes_, self.shape_, self.shaft_hz_ = state["classes"], state["shape"], state["shaft_hz"]
+        self.recipe_, self.sharpness_ = Recipe(**state["recipe"]), state["sharpness"]
+        self.voters_ = [ViewVoter(**view) for view in state["views"]] + [LineVoter(**line) for line in state["lines"]]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -164,53 +163,13 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _table(features: Features, names: list[str], channel: int) -> np.ndarray:
-    return np.concatenate([features[name][:, channel] for name in names], axis=1)
-
-
-def _fit_view(
-    view: View, table: np.ndarray, y: np.ndarray, folds: list[tuple[np.ndarray, np.ndarray]]
-) -> tuple[dict[str, Any], list[Vote]]:
-    """One view's discriminant for `table` (copies, count, size), and its vote on the held-out windows, if any."""
-    options: dict[str, Any] = {"shrinkage": view.shrinkage, "pooled": view.pooled}
-    expert: dict[str, Any] = {**fit_gaussians(table, y, **options), "weight": view.weight}
-    if not folds:
-        return expert | {"usual": None, "sharpness": 10.0}, []
-    distances = np.vstack(
-        [squared_distances(fit_gaussians(table[:, a], y[a], **options), table[0, b]) for a, b in folds]
-    )
-    expert["usual"] = float(np.median(distances.min(axis=1)))
-    expert["sharpness"] = fit_sharpness(-np.log(distances), np.concatenate([y[b] for _, b in folds]))
-    return expert, [_view_vote(expert, distances)]
-
-
-def _view_vote(expert: dict[str, Any], distances: np.ndarray) -> Vote:
-    """A view's vote, which flattens as a window lies further out than held-out ones did."""
-    far = 1.0 if expert["usual"] is None else np.maximum(distances.min(axis=1, keepdims=True) / expert["usual"], 1)
-    probabilities = softmax(-expert["sharpness"] / far * np.log(distances))
-    doubt = _LEAST_DOUBT * far**3
-    return Vote(np.log1p(probabilities / doubt), expert["weight"], np.log1p(1 / doubt) / math.log1p(1 / _LEAST_DOUBT))
-
-
-def _evidence(features: Features) -> np.ndarray:
-    """How much each window speaks for an inner, outer or ball line, or for none, on its clearest channel.
-
-    It saturates, so that a weak fault counts as much as a strong one: that is what carries over to another bearing.
-    """
-    lines = features["faults"].max(axis=1).astype(np.float64)
-    return softmax(2.5 * np.column_stack([lines, np.full(len(lines), _CLEAR_LINE)]))
-
-
-def _fault_vote(likelihood: np.ndarray) -> Vote:
-    """From the chance of a window's evidence in each class, by how often the class showed each kind in training."""
-    return Vote(np.log(likelihood + 0.02), FAULT_WEIGHT)
-
-
-def _count(votes: list[Vote]) -> np.ndarray:
-    """The weighted mean of the votes. Those still trusted take over the others' say, but at most double their own."""
-    trusted = sum(vote.weight * vote.trust for vote in votes)
-    least = sum(vote.weight for vote in votes) / 2
-    return np.sum([vote.weight * vote.scores for vote in votes], axis=0) / np.maximum(trusted, least)
+def _on_another_path(features: Features, rng: np.random.Generator) -> Features:
+    """The floor of each window under a random gain that changes smoothly with the frequency."""
+    floor = features["floor"]
+    terms = np.arange(_PATH_TERMS + 1)
+    waves = np.cos(np.pi * terms[:, None] * np.linspace(0, 1, floor.shape[-1]))
+    gain = rng.normal(size=(*floor.shape[:2], len(terms))) / np.sqrt(terms.clip(1)) @ waves
+    return {"floor": floor + gain / gain.std() * PATH_DB * np.log(10) / 10}
 
 
 def fusion(
@@ -218,14 +177,22 @@ def fusion(
     *,
     shaft_hz: float | None = None,
     bearing: Bearing | None = None,
-    features: Iterable[str] = GROUPS,
+    features: Iterable[str] = FEATURES,
     augment: bool = True,
     random_state: int = 0,
 ) -> Pipeline:
-    """The default method, for windows at `fs` Hz.
+    """The default method, as a Pipeline whose one step is "classifier".
 
-    `shaft_hz` is the nominal speed. One speed a window goes to ``fit(..., classifier__shaft_hz=)`` and
-    ``predict(..., shaft_hz=)``. `features` names the groups to use, and `augment` adds two noisy training copies.
+    Args:
+        fs: The windows' sampling rate in Hz.
+        shaft_hz: The nominal speed in Hz. One speed a window goes to ``fit(..., classifier__shaft_hz=)`` and to
+            ``predict(..., shaft_hz=)``.
+        bearing: The bearing's geometry, which the group "faults" needs.
+        features: The names of the `GROUPS` to use.
+        augment: Whether to train also on copies in noise and on another transfer path.
+        random_state: Seeds those copies.
     """
-    options: dict[str, Any] = {"shaft_hz": shaft_hz, "bearing": bearing, "features": tuple(features)}
-    return Pipeline([("classifier", FusionClassifier(fs, augment=augment, random_state=random_state, **options))])
+    classifier = FusionClassifier(
+        fs, shaft_hz=shaft_hz, bearing=bearing, features=tuple(features), augment=augment, random_state=random_state
+    )
+    return Pipeline([("classifier", classifier)])

@@ -1,9 +1,9 @@
 """Bringing a recording to the rate, bandwidth, unit and channels that a model was trained on, or refusing it."""
 
-import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise, starmap
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -27,13 +27,23 @@ def _names(recording: Recording) -> tuple[str, ...] | None:
 
 @dataclass(frozen=True)
 class Intake:
-    """What a model expects. `channels` and `unit` are None where the training data did not state them."""
+    """What a model expects of a recording.
+
+    Attributes:
+        fs: The sampling rate in Hz.
+        bandwidth: The highest frequency in Hz that all training recordings held.
+        n_channels: The number of channels.
+        channels: Their names, or None if the training data did not agree on any.
+        unit: The unit, or None if the training data stated none.
+        reading: The options with which the training files were read, such as `channel` and `sensitivity`.
+    """
 
     fs: float
     bandwidth: float
     n_channels: int
     channels: tuple[str, ...] | None = None
     unit: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, dataset: Dataset, fs: float, unit: str | None = None) -> "Intake":
@@ -43,7 +53,18 @@ class Intake:
             names = None  # Some loggers name the channels after the file, which leaves only their positions.
         bandwidth = min(fs / 2, *(r.bandwidth or r.fs / 2 for r in dataset))
         unit = unit or next((r.unit for r in dataset if r.unit), None)
-        return cls(fs, bandwidth, len(dataset[0].channels), names, unit)
+        readings = [r.meta.get("reading", {}) for r in dataset]
+        shared = {key: value for key, value in readings[0].items() if all(own.get(key) == value for own in readings)}
+        return cls(fs, bandwidth, len(dataset[0].channels), names, unit, shared)
+
+    def with_unit(self, recording: Recording) -> Recording:
+        """The recording with the unit that a training file had if it states none, and in g if those were volts."""
+        unit = recording.unit or self.reading.get("unit") or self.unit
+        recording = replace(recording, unit=unit)
+        is_in_volts = recording.unit in ("V", "mV")
+        if is_in_volts and "sensitivity" in self.reading:
+            return recording.to_unit("g", self.reading["sensitivity"])
+        return recording
 
     def conform(self, recording: Recording) -> Recording:
         """The recording as the model needs it. One that states no unit is taken to be in the model's."""
@@ -68,6 +89,8 @@ class Intake:
             return recording
         if names and self.channels and all(names.count(name) == 1 for name in self.channels):
             return recording.pick([names.index(name) for name in self.channels])
+        if len(recording.channels) > self.n_channels and (chosen := self._as_in_training(recording)):
+            return recording.pick(chosen)
         by_position = self.n_channels == 1 or not (self.channels and names)
         if by_position and len(recording.channels) == self.n_channels:
             return recording
@@ -77,15 +100,22 @@ class Intake:
             "`channel` when reading, or with Recording.pick."
         )
 
-    def batches(self, recording: Recording, window: int) -> Iterator[np.ndarray]:
-        """Conformed windows (count, channels, window) that cover the whole recording, a bounded number at a time."""
-        n_pieces = int(recording.n * self.fs / recording.fs / max(CHUNK // self.n_channels, 2 * window))
-        pieces: Iterable[Recording] = [recording]
-        if n_pieces > 1:
-            edges = np.arange(n_pieces + 1) * recording.n // n_pieces
-            pieces = progress(starmap(recording.cut, pairwise(edges)), "Diagnosing", n_pieces)
-        for piece in pieces:
-            windows = self.conform(piece).windows(window, 1)
-            last = len(windows) - 1
-            steps = math.ceil(last / window)
-            yield windows[np.arange(steps + 1) * last // max(steps, 1)]
+    def _as_in_training(self, recording: Recording) -> list[int]:
+        """The positions that the model's channels had in the training files, if they were chosen by position."""
+        if self.channels and all(name.isdecimal() for name in self.channels):
+            chosen = [int(name) for name in self.channels]  # An untitled channel is named after its position.
+        else:
+            chosen = np.ravel(self.reading.get("channel", [])).tolist()
+        fits = all(isinstance(position, int) and 0 <= position < len(recording.channels) for position in chosen)
+        return chosen if fits and len(chosen) == self.n_channels else []
+
+    def pieces(self, recording: Recording, window: int) -> Iterator[tuple[float, Recording]]:
+        """The conformed recording in pieces of bounded size, each with its start in seconds."""
+        piece_length = max(CHUNK // self.n_channels, 2 * window)
+        n_pieces = int(recording.duration * self.fs / piece_length)
+        if n_pieces <= 1:
+            yield 0.0, self.conform(recording)
+            return
+        edges = np.arange(n_pieces + 1) * recording.n // n_pieces
+        for start, stop in progress(pairwise(edges), "Diagnosing", n_pieces):
+            yield start / recording.fs, self.conform(recording.cut(start, stop))

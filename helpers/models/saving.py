@@ -1,120 +1,183 @@
-"""Fitted state as one safetensors file of plain arrays and JSON. Nothing in a file is ever run or imported."""
+"""The schema of a saved model. Each key is written and read here by name, with every constant that answers need.
 
-import hashlib
-import json
+To change what a key means, raise `FORMAT_VERSION` and teach `migration.py` to bring older files up to date.
+"""
+
+import importlib
+import inspect
 import os
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+from dataclasses import asdict, fields, is_dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
 
-from helpers.atomic import replacing
+from helpers.condition.novelty import Novelty
 from helpers.errors import InputError
+from helpers.models.baselines import log_spectrum
+from helpers.models.classifier import WindowClassifier, named_steps
+from helpers.models.familiarity import Familiarity
+from helpers.models.features import Recipe
+from helpers.models.fusion import FusionClassifier
+from helpers.models.inputs import AllChannels
 from helpers.models.intake import Intake
+from helpers.models.judge import Judge
+from helpers.models.migration import from_version_1
+from helpers.models.origin import Origin
+from helpers.models.registry import METHODS
+from helpers.models.signs import Limits, Signs
+from helpers.models.voters import LineVoter
 from helpers.signals.bearing import Bearing
+from helpers.stored import State, read_state, write_state
 
-FORMAT = "vmd-pump-diagnosis model"
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from helpers.models.diagnoser import Diagnoser
 
+FORMAT_VERSION = 2
 
-def snapshot(estimator: BaseEstimator) -> dict[str, Any]:
-    """The parameters of `estimator`, and what it has learnt: its public attributes that end in an underscore."""
-    learnt = {name: value for name, value in vars(estimator).items() if _is_learnt(name)}
-    return estimator.get_params(deep=False) | learnt
+STEPS = {
+    "Modes": ("helpers.models.stages", ("parameters", "entropy", "kept", "history")),
+    "Fold": ("helpers.models.stages", ("scale",)),
+    "Statistics": ("helpers.models.stages", ("mean", "scale")),
+    "Snowflakes": ("helpers.models.paper_a", ("lag", "gain", "surface")),
+    "GramianFields": ("helpers.models.paper_a", ()),
+    "NetworkClassifier": (
+        "helpers.models.training",
+        ("classes", "shape", "weights", "held_out", "history", "best_epoch"),
+    ),
+    "LinearDiscriminantAnalysis": ("sklearn.discriminant_analysis", ("classes", "coef", "intercept")),
+}
+"""The steps that a file can hold beside the default method and the log spectrum: their module, and what they learn.
 
-
-def restore(estimator: BaseEstimator, state: dict[str, Any]) -> None:
-    """Undo `snapshot`. A file can set nothing else."""
-    parameters = estimator.get_params(deep=False)
-    vars(estimator).update({name: value for name, value in state.items() if name in parameters or _is_learnt(name)})
-
-
-def _is_learnt(name: str) -> bool:
-    return name.endswith("_") and not name.startswith("_")
-
-
-def write(path: str | os.PathLike[str], state: dict[str, Any], *, overwrite: bool = False) -> None:
-    """Store nested dicts, lists and tuples of arrays, numbers and strings, atomically."""
-    if (path := Path(path).expanduser()).is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file, such as model.safetensors.")
-    if path.exists() and path.stat().st_size and not overwrite:
-        raise InputError(f"{path} already exists. Choose another name, or pass overwrite=True to replace it.")
-    arrays: dict[str, np.ndarray] = {}
-    text = json.dumps(_pack(state, arrays))
-    metadata = {"format": FORMAT, "format_version": str(FORMAT_VERSION), "state": text, "sha256": _digest(text, arrays)}
-    with replacing(path) as draft:
-        draft.write_bytes(save(arrays, metadata))
+A step is stored with all its parameters, so a constant that its predictions depend on must be a parameter.
+"""
 
 
-def read(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """What `write` stored. Refuses a file that is damaged, of another kind, or in a newer format."""
-    if not (path := Path(path).expanduser()).is_file():
-        raise InputError(f"There is no model file at {path}. Check the path.")
-    try:
-        with safe_open(path, "numpy") as file:
-            metadata = file.metadata() or {}
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (SafetensorError, TypeError) as error:
-        raise InputError(f"{path} is damaged or is no saved model ({error}). Restore it, or train again.") from error
-    if metadata.get("format") != FORMAT:
-        raise InputError(f"{path} is no saved Diagnoser. Give a file that Diagnoser.save wrote.")
-    if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
+def save(model: "Diagnoser", path: str | os.PathLike[str], *, overwrite: bool) -> None:
+    """Write a fitted `model`."""
+    settings = model.get_params(deep=False) | {
+        "method": model.classifier_.method if isinstance(model.classifier_.method, str) else None,
+        "random_state": model.classifier_.random_state,
+    }
+    state = {
+        "settings": _plain(settings),
+        "method_version": model.version_,
+        "classes": model.classes_,
+        "healthy": model.healthy_,
+        "window": model.window_,
+        "intake": asdict(model.intake_),
+        "bearing": _plain(model.bearing_),
+        "shaft_hz": model.shaft_hz_,
+        "speeds": model.speeds_,
+        "needs_speed": model.needs_speed_,
+        "usual_hum": model.usual_hum_,
+        "origin": asdict(model.origin_),
+        "steps": [_step_state(name, step) for name, step in named_steps(model.pipeline_).items()],
+        "sharpness": model.classifier_.sharpness_,
+        "recipe": asdict(model.judge_.recipe),
+        "familiarity": _plain(model.judge_.familiarity),
+        "signs": _plain(model.judge_.signs),
+        "discount": model.judge_.discount,
+    }
+    write_state(path, state, kind="model", version=FORMAT_VERSION, overwrite=overwrite)
+
+
+def load_into(model: "Diagnoser", path: str | os.PathLike[str]) -> None:
+    """Make an unfitted `model` the one that is stored at `path`."""
+    state, version = read_state(path, kind="model", newest=FORMAT_VERSION)
+    if version == 1:
+        state = from_version_1(state)
+    settings = _with_bearing(state["settings"])
+    name = settings["method"]
+    if name in METHODS and state["method_version"] > METHODS[name].version:
+        raise InputError(f"{path} holds a newer version of {name!r}. Upgrade to a newer release.")
+    pipeline = Pipeline([(step["name"], _step_from(step)) for step in state["steps"]])
+    model.set_params(**settings | {"method": name or clone(pipeline)})
+
+    model.version_, model.classes_, model.healthy_ = state["method_version"], state["classes"], state["healthy"]
+    model.intake_, model.window_ = Intake(**state["intake"]), state["window"]
+    model.n_features_in_ = model.intake_.n_channels * model.window_
+    model.bearing_ = _with_bearing(state)["bearing"]
+    model.shaft_hz_, model.speeds_, model.needs_speed_ = state["shaft_hz"], state["speeds"], state["needs_speed"]
+    model.usual_hum_, model.origin_, model.evaluation_ = state["usual_hum"], Origin(**state["origin"]), None
+
+    classifier = WindowClassifier(
+        model.method, model.fs_, model.shaft_hz, model.bearing_, model.profile, model.random_state
+    )
+    classifier.estimator_, classifier.sharpness_ = pipeline, state["sharpness"]
+    classifier.classes_, classifier.shape_ = np.arange(len(model.classes_)), (model.intake_.n_channels, model.window_)
+    model.classifier_ = classifier
+    model.judge_ = Judge(
+        classes=model.classes_.tolist(),
+        fs=model.fs_,
+        bearing=model.bearing_,
+        recipe=Recipe(**state["recipe"]),
+        familiarity=_familiarity_from(state["familiarity"]),
+        signs=state["signs"] and _signs_from(state["signs"]),
+        discount=state["discount"],
+    )
+
+
+def _step_state(name: str, step: BaseEstimator) -> State:
+    kind, parameters = type(step).__name__, step.get_params(deep=False)
+    if isinstance(step, FusionClassifier):
+        return {"name": name, "kind": "Fusion", "parameters": _plain(parameters), "learnt": step.to_state()}
+    if isinstance(step, AllChannels) and step.func is log_spectrum:
+        default = {"segment": inspect.signature(log_spectrum).parameters["segment"].default}
+        return {"name": name, "kind": "LogSpectrum", "parameters": step.kw_args or default, "learnt": {}}
+    is_known = kind in STEPS and type(step).__module__ == STEPS[kind][0]
+    if not is_known or any(callable(value) or isinstance(value, BaseEstimator) for value in parameters.values()):
         raise InputError(
-            f"{path} has format version {version}, and this release reads version {FORMAT_VERSION}. "
-            "Upgrade to a newer release."
+            f"The step {kind} cannot be saved, since a model file holds numbers and no code. "
+            "Use one of the built-in methods, or keep this model with joblib.dump."
         )
-    text = metadata.get("state", "")
-    if _digest(text, arrays) != metadata.get("sha256"):
-        raise InputError(f"{path} is damaged: its checksum does not match. Restore it, or train again.")
-    return _unpack(json.loads(text), arrays)
+    learnt = {key: getattr(step, f"{key}_") for key in STEPS[kind][1]}
+    return {"name": name, "kind": kind, "parameters": parameters, "learnt": learnt}
 
 
-def _digest(text: str, arrays: dict[str, np.ndarray]) -> str:
-    digest = hashlib.sha256(text.encode())
-    for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
-        digest.update(array.tobytes())
-    return digest.hexdigest()
+def _step_from(state: State) -> BaseEstimator:
+    kind, parameters = state["kind"], state["parameters"]
+    if kind == "Fusion":
+        fusion = FusionClassifier(**_with_bearing(parameters))
+        fusion.set_state(state["learnt"])
+        return fusion
+    if kind == "LogSpectrum":
+        return AllChannels(log_spectrum, kw_args=parameters)
+    if kind not in STEPS:
+        raise InputError(f"The model has a step {kind!r} that this release lacks. Upgrade to a newer release.")
+    module, learnt = STEPS[kind]
+    step = getattr(importlib.import_module(module), kind)(**parameters)  # Imported late, since some need torch.
+    for key in learnt:
+        setattr(step, f"{key}_", state["learnt"][key])
+    return step
 
 
-def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """`value` as JSON, with numeric arrays moved into `arrays`. A key that starts with $ marks what JSON lacks."""
-    if isinstance(value, np.ndarray):
-        if value.dtype.kind in "OU":
-            return {"$objects" if value.dtype.kind == "O" else "$strings": _pack(value.tolist(), arrays)}
-        name = str(len(arrays))
-        arrays[name] = np.array(value, order="C")
-        return {"$array": name}
-    if isinstance(value, Bearing | Intake):
-        return {f"${type(value).__name__}": _pack(asdict(value), arrays)}
+def _familiarity_from(state: State) -> Familiarity:
+    return Familiarity(**state | {"spectra": Novelty.from_state(state["spectra"])})
+
+
+def _signs_from(state: State) -> Signs:
+    parts = {
+        "patterns": Novelty.from_state(state["patterns"]),
+        "lines": state["lines"] and LineVoter(**state["lines"]),
+        "limits": Limits(**state["limits"]),
+    }
+    return Signs(**state | parts)
+
+
+def _with_bearing(state: State) -> State:
+    """`state`, with its "bearing" as a `Bearing` again if it was one."""
+    bearing = state["bearing"]
+    return state | {"bearing": Bearing(**bearing) if isinstance(bearing, dict) else bearing}
+
+
+def _plain(value: Any) -> Any:
+    """`value`, with each record in it as a dict of its fields."""
+    if isinstance(value, Novelty):
+        return value.to_state()
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
-        return {key: _pack(item, arrays) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = [_pack(item, arrays) for item in value]
-        return items if isinstance(value, list) else {"$tuple": items}
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _unpack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    match value:
-        case {"$array": name}:
-            return arrays[name]
-        case {"$strings": items}:
-            return np.array(items, str)
-        case {"$objects": items}:
-            return np.array(items, object)
-        case {"$tuple": items}:
-            return tuple(_unpack(items, arrays))
-        case {"$Bearing": fields}:
-            return Bearing(**fields)
-        case {"$Intake": fields}:
-            return Intake(**_unpack(fields, arrays))
-        case dict():
-            return {key: _unpack(item, arrays) for key, item in value.items()}
-        case list():
-            return [_unpack(item, arrays) for item in value]
+        return {key: _plain(item) for key, item in value.items()}
     return value

@@ -3,6 +3,7 @@ import pytest
 from sklearn.model_selection import cross_val_score
 
 from helpers.models.baselines import spectrum_lda
+from helpers.models.classifier import WindowClassifier
 from helpers.models.features import GROUPS
 from helpers.models.fusion import fusion
 from helpers.signals.bearing import BEARINGS
@@ -27,8 +28,9 @@ def rig(seeds, speed):
 
 def test_the_baseline_and_fusion_work_in_cross_validation(pumps):
     train, _ = pumps
-    for model in (spectrum_lda(), fusion(20_000, augment=False)):
-        folds, groups = inner_folds(train.labels, train.groups), {"classifier__groups": train.groups}
+    for method in (spectrum_lda(), fusion(20_000, augment=False)):
+        model = WindowClassifier(method, 20_000)
+        folds, groups = inner_folds(train.labels, train.groups), {"groups": train.groups}
         assert cross_val_score(model, train.x, train.labels, cv=folds, params=groups).mean() > 0.75
 
 

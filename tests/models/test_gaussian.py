@@ -13,9 +13,9 @@ def test_distances_are_mahalanobis_distances_to_the_nearest_copy():
     model = fit_gaussians(centres[:, y] + rng.multivariate_normal([0, 0, 0], covariance, (2, len(y))), y, shrinkage=0)
     points = np.array([[2.0, -2, 1], [10, 3, 3], [3, 9, 0]])
     expected = np.min([cdist(points, c, "mahalanobis", VI=np.linalg.inv(covariance)) ** 2 for c in centres], axis=0)
-    np.testing.assert_allclose(squared_distances(model, points), expected, rtol=0.04)
+    np.testing.assert_allclose(squared_distances(points, *model), expected, rtol=0.04)
     with pytest.raises(ValueError, match="do not fit"):
-        squared_distances(model, points[:, :2])
+        squared_distances(points[:, :2], *model)
 
 
 def test_sharpness_recovers_a_known_temperature():

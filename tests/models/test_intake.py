@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from helpers.models import intake
 from helpers.models.intake import Intake
+from helpers.models.windows import covering_windows
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
 
@@ -62,7 +63,12 @@ def test_a_band_that_some_training_data_lacked_is_removed():
 def test_batches_cover_every_sample_and_stay_small(n, window):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(intake, "CHUNK", 100)
-        batches = list(Intake(100, 50, 1).batches(Recording(np.arange(n), 100), window))
+        pieces = list(Intake(100, 50, 1).pieces(Recording(np.arange(n), 100), window))
+    batches = []
+    for start, piece in pieces:
+        windows, offsets = covering_windows(piece, window)
+        np.testing.assert_allclose(100 * (start + offsets), windows[:, 0, 0])
+        batches.append(windows)
     assert np.array_equal(np.unique(np.concatenate(batches)), np.arange(n))
     assert max(batch.size for batch in batches) <= 200 + window
 

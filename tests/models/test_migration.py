@@ -1,0 +1,75 @@
+"""Models that the release with format 1 wrote, and the answers that it gave with them (`answers.json`).
+
+The papers' networks hold megabytes of weights. So their large layers were set to `seeded_weights` and frozen while
+that release trained the rest, and the files here keep only the shapes of those layers.
+"""
+
+import json
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import helpers as hp
+from helpers.stored import read_state, write_state
+
+FOLDER = Path(__file__).with_name("version-1")
+MODELS = ["fusion", "fusion without a speed", "imf-sdp", "vmd-cnn-lstm"]
+INNER_HZ, OUTER_HZ = 162.46, 107.54
+
+
+def knocks(rate, start=0, n=1024):
+    """Synthetic impacts at `rate` Hz, sampled at 2 kHz, in a hiss that needs no library's random numbers."""
+    i = np.arange(start, start + n)
+    since = (i / 2000) % (1 / rate)
+    return np.exp(-500 * since) * np.sin(2 * np.pi * 600 * since) + 0.5 * ((i**3 + 7 * i) % 100_003 / 100_003 - 0.5)
+
+
+def seeded_weights(name, shape):
+    fan_in = np.prod(shape[1:])
+    return (np.random.RandomState(zlib.crc32(name.encode())).standard_normal(shape) / np.sqrt(fan_in)).astype("f4")
+
+
+def answers(model):
+    inner, outer = knocks(INNER_HZ, 9000), knocks(OUTER_HZ, 9000)
+    mixed = [share * inner[:256] + (1 - share) * outer[:256] for share in (0, 0.3, 0.45, 0.55, 0.7, 1)]
+    noise = np.random.RandomState(0).standard_normal(4096)
+    signals = [inner, outer, knocks(70.0, 9000), 100 * outer, noise, np.r_[outer, inner[:512]]]
+    verdicts = [model.diagnose(hp.Recording(x, 2000)) for x in signals]
+    return {
+        "probabilities": model.predict_proba(mixed)[:, 0].tolist(),
+        "labels": [[verdict.label, verdict.nearest] for verdict in verdicts],
+        "confidence": [verdict.confidence for verdict in verdicts],
+        "strangeness": [min(verdict.strangeness, 99) for verdict in verdicts],
+    }
+
+
+def whole_file(name, path):
+    state, version = read_state(FOLDER / f"{name.replace(' ', '-')}.safetensors", kind="model", newest=1)
+    weights = state["pipeline_"]["classifier"].get("weights_", {})
+    for layer, stored in weights.items():
+        if isinstance(stored, tuple):
+            weights[layer] = seeded_weights(layer, stored)
+    write_state(path, state, kind="model", version=version)
+    return path
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_of_format_1_answers_as_it_did_also_once_saved_again(name, tmp_path):
+    expected = json.loads((FOLDER / "answers.json").read_text())[name]
+    model = hp.Diagnoser.load(whole_file(name, tmp_path / "old"))
+    model.save(tmp_path / "new")
+    found = answers(model)
+    assert answers(hp.Diagnoser.load(tmp_path / "new")) == found
+    assert found.pop("labels") == expected.pop("labels")
+    for key, values in expected.items():
+        np.testing.assert_allclose(found[key], values, atol=2e-3, err_msg=key)
+    assert model.about[-1] == "It carries no held-out score."
+
+
+def test_an_altered_file_cannot_name_other_code(tmp_path):
+    state, _ = read_state(FOLDER / "fusion.safetensors", kind="model", newest=1)
+    write_state(tmp_path / "model", state | {"method_": "json.loads"}, kind="model", version=1)
+    with pytest.raises(hp.InputError, match="no method"):
+        hp.Diagnoser.load(tmp_path / "model")
