@@ -110,7 +110,7 @@ class Baseline:
         if kept.sum() < FEWEST_RECORDINGS:
             return None
 
-        n_bands = np.count_nonzero(self._below(self._top_hz)[:-1])
+        n_bands = int(self._below(self._top_hz)[:-1].sum())
         novelty = Novelty(least_limit=self.rules.watch_db, one_condition_limit=self.rules.watch_db)
         novelty.fit(as_features(levels[kept, 0], n_bands), groups=np.arange(kept.sum()))
         return HealthyChannel(

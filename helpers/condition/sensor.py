@@ -118,7 +118,7 @@ class Channel:
         self.integrations = _INTEGRATIONS.get(quantity, 1)
 
     def report(self, kind: str, predicate: str, *, fatal: bool = False) -> None:
-        self.faults.append(SensorFault(self.name, kind, f"{self._subject} {predicate}", ADVICE[kind], bool(fatal)))
+        self.faults.append(SensorFault(self.name, kind, f"{self._subject} {predicate}", ADVICE[kind], fatal))
 
     @property
     def fatal_kinds(self) -> set[str]:
@@ -168,7 +168,7 @@ def mend_channel(
     if channel.fatal_kinds:
         return channel
     _bridge_spikes(channel)
-    if share := clipped_samples(channel.x).mean():
+    if share := float(clipped_samples(channel.x).mean()):
         channel.report(
             "clipped", f"is clipped: {share:.2%} of it sits at its limit.", fatal=share > BADLY_CLIPPED_SHARE
         )

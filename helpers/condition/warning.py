@@ -23,6 +23,7 @@ RMS_RULES = ((3.0, 3), (4.0, 2))
 
 FEWEST_BASELINE = 5
 
+_UNUSUAL_MENDING = 10  # In median absolute deviations.
 _SELDOM = 0.25  # At one speed, a line of the machine shows in more of the baseline than this.
 
 
@@ -78,7 +79,7 @@ def early_warning(
     """
     stack = _checked(snapshots, fs, n_baseline)
     bands = Bands.suited_to(stack.shape[1], fs)
-    levels, rms, faults, free_mains = _measure(stack, fs, n_baseline, bands, machine)
+    levels, mended_rms, faults, free_mains = _measure(stack, fs, n_baseline, bands, machine)
 
     sound = np.flatnonzero(~np.isnan(levels[:n_baseline]).any(axis=(1, 2)))
     if len(sound) < FEWEST_BASELINE:
@@ -94,6 +95,7 @@ def early_warning(
     # The snapshots of a stopped machine are passed over, so that one that keeps stopping still alarms.
     excess = np.where(stopped[:, None], np.nan, levels[:, 0] - highest)
     shares = alarm_shares(excess, LASTING_DB)
+    rms = _machines_rms(np.array([x.std(dtype=float) for x in stack]), mended_rms, healthy)
     rms_is_up = _rms_is_up(np.where(stopped, np.nan, rms), healthy)
     has_fallen = lasting(lowest[-1] - overall) >= FALL_DB
     health = np.maximum(shares.max(axis=1), WATCH_SHARE * (rms_is_up | has_fallen))
@@ -138,7 +140,7 @@ def early_warning(
 def _measure(
     stack: np.ndarray, fs: float, n_baseline: int, bands: Bands, machine: Machine | None
 ) -> tuple[np.ndarray, np.ndarray, dict[str, list[int]], list[float]]:
-    """The levels (count, speeds, columns), the RMS (count,), the sensor's faults and the mains that hold no line."""
+    """The levels (count, speeds, columns), the mended RMS (count,), the sensor's faults and the free mains."""
     recordings = [Recording(x, fs) for x in stack]
     free_mains = mains_left_free(recordings[:n_baseline], _SELDOM)
     levels, rms = [], []
@@ -150,6 +152,18 @@ def _measure(
         for kind in {fault.kind: None for fault in channel.faults}:
             faults.setdefault(kind, []).append(index)
     return np.array(levels), np.array(rms), faults, free_mains
+
+
+def _machines_rms(recorded: np.ndarray, mended: np.ndarray, healthy: np.ndarray) -> np.ndarray:
+    """The RMS as it was recorded, except where mending took out far more than it usually does.
+
+    Taking out hum also takes a little of the machine's own power. Using the mended RMS throughout would make the
+    watch miss some of the plain RMS alarms.
+    """
+    removed = 1 - (mended / np.maximum(recorded, np.finfo(float).tiny)) ** 2
+    usual = np.median(removed[healthy])
+    is_spoilt = ~(abs(removed - usual) <= _UNUSUAL_MENDING * np.median(abs(removed[healthy] - usual)))
+    return np.where(is_spoilt, mended / np.sqrt(1 - usual), recorded)
 
 
 def _rms_is_up(rms: np.ndarray, healthy: np.ndarray) -> np.ndarray:

@@ -74,7 +74,7 @@ def plot_trend(trend: Trend, ax: Axes | None = None, show: str | None = None) ->
         ax.axhline(limit, color=_ALARM, linestyle="--", linewidth=0.9, label="limit")
     if not shows_velocity:
         ax.axhline(WATCH_SHARE * ALARM_DB, color=_WATCH, linestyle=":", linewidth=0.9)
-    if shows_velocity and (forecast := trend.time_to_limit):
+    if shows_velocity and limit and (forecast := trend.time_to_limit):
         # A far end would squeeze the readings, so the bar runs off the edge instead.
         reach = max(trend.days[-1], 1.2 * forecast.earliest)
         ahead = [forecast.earliest, min(forecast.latest, reach)]
@@ -109,9 +109,9 @@ def plot_health(warning: EarlyWarning, ax: Axes | None = None) -> Axes:
     ax.axhline(WATCH_SHARE, color=_WATCH, linestyle=":", linewidth=0.9)
     ax.axhline(1, color=_ALARM, linestyle="--", linewidth=0.9)
     _mark_notices(ax, range(len(health)), health, warning.watch, warning.alarm)
-    ax.set(xlabel="Snapshot", ylabel="Health index", ylim=(0, 2.1))
+    ax.set(xlabel="Snapshot", ylabel="Health index", ylim=(0, 2.5))
     if warning.watch is not None:
-        ax.legend(loc="upper left")
+        ax.legend(**_LEGEND)
     return ax
 
 

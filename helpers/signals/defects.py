@@ -111,7 +111,7 @@ def faint_samples(x: np.ndarray, fs: float) -> np.ndarray:
     if len(x) < 2 * _FAINT_BLOCKS * block:
         return faint
     levels = np.ptp(x[: len(x) // block * block].reshape(-1, block), axis=1)
-    usual = np.quantile(levels, 0.75)
+    usual = float(np.quantile(levels, 0.75))
     for start, stop in zip(*stretches(levels < _FAINT * usual), strict=True):
         # The block next to the stretch holds the edge, and the one beyond it is wholly outside.
         outside = [levels[i] for i in (start - 2, stop + 1) if 0 <= i < len(levels)]

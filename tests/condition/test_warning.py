@@ -68,6 +68,13 @@ def test_a_slight_rise_of_the_loudest_tone_is_watched_no_later_than_the_rms_alar
     assert 40 < warning.watch <= rms_alarm(x, 30) and warning.alarm is None
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_watch_is_never_later_than_the_rms_alarm(seed):
+    x = np.array([r.x for r in simulate_life(90, onset=None, length=1024, seed=seed)])
+    x *= 10 ** (0.15 * (np.arange(90)[:, None] - 30).clip(0) / 20)
+    assert early_warning(x, FS).watch <= rms_alarm(x, 30)
+
+
 @given(st.integers(21, 99), st.sampled_from([1e-9, 1.0, 1e9]))
 def test_health_depends_on_neither_the_future_nor_the_unit(stop, scale):
     assert early_warning(scale * LIFE[:stop], FS, 20).health == pytest.approx(early_warning(LIFE, FS, 20).health[:stop])
