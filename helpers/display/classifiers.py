@@ -23,7 +23,7 @@ def plot_confusion(counts: Any, classes: Sequence[str], ax: Axes | None = None, 
     ax = given_or_new(ax, (5.5, 5))
     counts = np.asarray(counts)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    ax.imshow(shares, cmap=SCALE, vmin=0, vmax=1)
+    ax.imshow(shares, cmap=SCALE, vmin=0, vmax=1, aspect="auto")
     for row, column in np.argwhere(counts):
         ink = "black" if shares[row, column] > 0.55 else "white"
         ax.text(column, row, f"{counts[row, column]:.0f}", ha="center", va="center", size=9, color=ink)
@@ -71,7 +71,7 @@ def plot_learning(history: Mapping[str, Sequence[float]], axes: Sequence[Axes] |
                 ax.plot(np.arange(len(values)) + 1, values, label=name.replace("_", " "))
         ax.set(xlabel="Epoch", ylabel=label)
         ax.locator_params(axis="x", integer=True)
-        ax.legend()
+        ax.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
     return axes
 
 

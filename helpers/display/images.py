@@ -85,8 +85,8 @@ def plot_gallery(
         if i < len(titles):
             place = (left + width / 2, top - caption_height / 3)
             ax.text(*place, titles[i], color="white", ha="center", va="center", size=font_size, parse_math=False)
-    # As bytes, the mosaic is resampled several times faster.
-    ax.imshow(np.rint(255 * np.moveaxis(mosaic, 0, -1)).astype(np.uint8))
+    # Bytes that are not smoothed draw faster, and make a much smaller file.
+    ax.imshow(np.rint(255 * np.moveaxis(mosaic, 0, -1)).astype(np.uint8), interpolation="nearest")
     ax.set_yticks((np.arange(len(rows)) + 0.5) * row_height, rows, rotation=90, va="center")
     ax.set_xticks([])
     ax.tick_params(length=0)

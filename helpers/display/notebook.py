@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,8 @@ def begin(profile: str = "standard") -> None:
         shell.run_line_magic("matplotlib", "inline")
         shell.display_formatter.formatters["image/png"].for_type(Figure, _sharp_picture)
         display(HTML(HIDE_DEAD_SLIDERS), metadata={"only_while_running": True})
+        # The garbage collector would otherwise search all of PyTorch now and then, and stall a slider.
+        gc.freeze()
     mpl.rcParams.update(STYLE)
 
 
