@@ -20,3 +20,5 @@ from .signals.simulate import simulate as simulate
 from .study.comparing import compare as compare
 
 __version__: str
+from .io.route import read_route as read_route
+from .survey.finding import examine as examine

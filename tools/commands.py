@@ -1,7 +1,6 @@
 """The commands of run.py."""
 
 import argparse
-import contextlib
 import logging
 import os
 import subprocess
@@ -13,17 +12,18 @@ from typing import Any
 from papermill import PapermillExecutionError
 
 from helpers.errors import InputError
+from helpers.survey.typed import typed_value
 from tools import book, lab, notebooks, watchdog
 from tools.notebooks import NOTEBOOKS, ROOT
-
-PARAMETERS_THAT_ARE_NAMES = ("route", "recordings", "baseline", "train", "model", "output", "channel")
 
 
 def diagnose(parameters: dict[str, Any]) -> None:
     """Run the main notebook in the caller's folder, so that relative paths mean what they say."""
     with tempfile.TemporaryDirectory() as folder:
-        streams = {"stdout_file": sys.stdout, "stderr_file": sys.stderr}
-        notebooks.execute(NOTEBOOKS[0], Path(folder) / NOTEBOOKS[0].name, parameters, {}, **streams)
+        target = Path(folder) / NOTEBOOKS[0].name
+        ran = notebooks.execute(NOTEBOOKS[0], target, parameters, {}, stderr_file=sys.stderr)
+    (answer,) = (output for output in notebooks.outputs(ran) if "answer" in output.get("metadata", {}))
+    print(answer.data["text/plain"])
 
 
 def test(options: list[str]) -> int:
@@ -65,16 +65,6 @@ def build_book() -> None:
         sys.exit("The book was not built. The warnings above say why.")
 
 
-def _value(name: str, text: str) -> Any:
-    """A number, True, False or None where the text is that. Where a name is expected, "007" and "1.10" stay text."""
-    for kind in (int, float):
-        with contextlib.suppress(ValueError):
-            is_spelt_as_a_number = str(kind(text)) == text
-            if is_spelt_as_a_number or name not in PARAMETERS_THAT_ARE_NAMES:
-                return kind(text)
-    return {"True": True, "False": False, "None": None}.get(text, text)
-
-
 def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         return test(arguments[1:])
@@ -85,7 +75,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"))
     given = parser.parse_intermixed_args(arguments)
-    parameters = {name: _value(name, text) for name, text in given.p}
+    parameters = {name: typed_value(name, text) for name, text in given.p}
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
         if given.command == "refresh":

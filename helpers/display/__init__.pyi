@@ -7,9 +7,13 @@ from .comparisons import plot_contrasts as plot_contrasts
 from .comparisons import plot_scores as plot_scores
 from .evidence import plot_evidence as plot_evidence
 from .findings import plot_finding as plot_finding
+from .findings import plot_velocity as plot_velocity
+from .form import show_form as show_form
 from .images import plot_gallery as plot_gallery
 from .images import plot_ranking as plot_ranking
 from .images import tinted as tinted
+from .main_job import run_job as run_job
+from .main_job import show_answer as show_answer
 from .monitoring import plot_change as plot_change
 from .monitoring import plot_health as plot_health
 from .monitoring import plot_trend as plot_trend
@@ -20,6 +24,7 @@ from .notebook import keep as keep
 from .notebook import save_figure as save_figure
 from .notebook import say as say
 from .notebook import sized as sized
+from .parameters import take_job as take_job
 from .parameters import typed_path as typed_path
 from .plots import mark_lines as mark_lines
 from .plots import panels as panels
@@ -28,8 +33,7 @@ from .plots import plot_modes as plot_modes
 from .plots import plot_spectrum as plot_spectrum
 from .plots import plot_waveform as plot_waveform
 from .plots import stamp as stamp
-from .report import list_sources as list_sources
-from .report import output_folder as output_folder
+from .report import Report as Report
 from .report import write_report as write_report
 from .sliders import explore as explore
 from .stored import real_results as real_results

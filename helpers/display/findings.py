@@ -1,133 +1,153 @@
-"""Everything that can be said about one recording, and the pictures behind it."""
+"""The pictures behind a finding: one panel for each piece of evidence that can be drawn."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from helpers.condition.evidence import Evidence, inspect_bearing
-from helpers.condition.severity import velocity_rms
-from helpers.decompose.scores import top_modes
-from helpers.decompose.vmd import vmd
+from helpers.condition import Change, Evidence, Severity, Trend
 from helpers.display.evidence import plot_evidence
 from helpers.display.images import tinted
-from helpers.display.plots import mark_lines, plot_image, plot_modes, plot_spectrum, plot_waveform
-from helpers.errors import InputError
-from helpers.images.sdp import fused_sdp
-from helpers.io.quality import flags
-from helpers.models.diagnoser import Diagnoser
-from helpers.models.verdict import Verdict
-from helpers.models.windows import default_window
-from helpers.result import Result
-from helpers.signals.bearing import Bearing
-from helpers.signals.recording import Recording
+from helpers.display.monitoring import plot_change, plot_trend
+from helpers.display.plots import panels, plot_image, plot_waveform
+from helpers.display.style import PALETTE
+from helpers.survey import Finding
+from helpers.survey.exhibits import Answer, Outline, PlainSpectrum
 
-T = TypeVar("T")
+Panel = Callable[[Axes], Any]
 
-# How modes and snowflakes are drawn where the model has tuned no setting of its own.
-DRAWING: dict[str, Any] = {"n_modes": 5, "alpha": 2000.0, "tau": 0.0, "lag": 5, "gain": 30.0}
-LONGEST_SPECTRUM = 2**18
+STATUS_COLOURS = {
+    "ok": "#00694d",
+    "not judged": "#5f5f5f",
+    "not read": "#5f5f5f",
+    "check sensor": "#005c91",
+    "watch": "#8a6400",
+    "alarm": "#b84a00",
+    "danger": "#9c0018",
+}
+"""Each is dark enough for white text, and always stands beside its word."""
 
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Finding(Result):
-    """One row of a report. With an `error` there is nothing else; otherwise whatever the input allowed."""
-
-    file: str
-    verdict: Verdict | None = None
-    evidence: Evidence | None = None
-    velocity: float | None = None
-    notes: tuple[str, ...] = ()
-    error: str = ""
-
-    @property
-    def row(self) -> dict[str, Any]:
-        verdict, evidence = self.verdict, self.evidence
-        faults = evidence and (" and ".join(filter(None, (evidence.fault, evidence.second))) or "no clear evidence")
-        if evidence and evidence.faint:
-            faults = f"{faults} (faint {evidence.faint} pattern)"
-        return {
-            "file": self.file,
-            "label": verdict and ("unknown" if verdict.label is None else str(verdict.label)),
-            "confidence": verdict and round(verdict.confidence, 4),
-            "nearest": verdict and str(verdict.nearest),
-            "bearing_evidence": faults,
-            "velocity_mm_s": self.velocity and float(f"{self.velocity:.3g}"),
-            "notes": " ".join(self.notes),
-            "error": self.error,
-        }
+PANEL_INCHES = (5.0, 2.7)
+_MARGIN_INCHES = {"left": 0.72, "right": 0.2, "bottom": 0.52, "top": 0.3}
+_HIGHEST_ORDER = 10
 
 
-def examine(recording: Recording, model: Diagnoser | None, bearing: Bearing | None) -> Finding:
-    """Diagnose a recording if there is a model, and add the checks that need none. A refusal by the model is raised."""
-    recording = recording if model is None else model.intake_.pick(recording)
-    notes = [f"The recording is {flag}." for flag in flags(recording)]
-    if model is not None and (wanted := model.intake_.channels) and recording.sensors != wanted:
-        notes.append(f"Its channels {list(recording.channels)} were taken for the model's {list(wanted)}.")
-    verdict = None if model is None else model.diagnose(recording)
-    if verdict and verdict.reason:
-        notes.append(verdict.reason)
-    if model is not None and model.unit_ and not recording.unit:
-        notes.append(f"It states no unit, and was taken to be in {model.unit_} like the training data.")
+def plot_velocity(severity: Severity, shaft_hz: float | None = None, ax: Axes | None = None) -> Axes:
+    """The velocity spectrum of the roughest channel, with the shaft's orders, the zones and the overall velocity.
 
-    def optional(what: str, measure: Callable[[], T]) -> T | None:
-        try:
-            return measure()
-        except InputError as error:
-            notes.append(f"No {what}: {error}")
-            return None
+    Args:
+        severity: From `measure_severity`.
+        shaft_hz: The shaft's speed, whose multiples are marked.
+        ax: The axes to draw on, or None for a new figure.
+    """
+    ax = panels()[1] if ax is None else ax
+    spectrum, bounds = severity.spectrum, severity.zones.bounds
+    power = spectrum.power[spectrum.rms.argmax()]
+    # Show every order that is marked, and nearly all of the velocity.
+    nearly_all = spectrum.frequencies[np.searchsorted(np.cumsum(power), 0.97 * power.sum())]
+    right = min(max(1.15 * nearly_all, (_HIGHEST_ORDER / 2 + 0.5) * (shaft_hz or 50)), spectrum.frequencies[-1])
+    shown = spectrum.frequencies <= right
+    # The Hann window leaves two thirds of a tone's power in its own bin, so this is a tone's RMS.
+    ax.plot(spectrum.frequencies[shown], np.sqrt(1.5 * power[shown]), color=PALETTE[0], linewidth=0.9)
 
-    evidence = None
-    if bearing and (speed := recording.shaft_hz):
-        evidence = optional("bearing evidence", lambda: inspect_bearing(recording.x, recording.fs, speed, bearing))
-    elif bearing:
-        notes.append("No bearing evidence: it needs shaft_hz.")
-    velocity = optional("velocity", lambda: velocity_rms(recording)) if recording.unit else None
-    return Finding(recording.name, verdict, evidence, velocity, tuple(notes))
+    top = 1.3 * max(severity.velocity_mm_s, bounds[0])
+    edges = np.minimum([0, *bounds, top], top)
+    for zone, status, low, high in zip("ABCD", ("ok", "watch", "alarm", "danger"), edges, edges[1:], strict=False):
+        if high > low:
+            ax.axhspan(low, high, color=STATUS_COLOURS[status], alpha=0.1, linewidth=0)
+        if high - low > 0.07 * top:
+            ax.text(1.01, (low + high) / 2, zone, transform=ax.get_yaxis_transform(), va="center", size=9)
+    ax.axhline(severity.velocity_mm_s, color="0.2", linestyle="--", linewidth=0.9)
+    ax.text(0.99 * right, severity.velocity_mm_s + 0.02 * top, "overall", ha="right", size=9)
+    if shaft_hz:
+        orders = np.arange(1, min(right / shaft_hz, _HIGHEST_ORDER + 0.5), dtype=int)
+        ax.vlines(orders * shaft_hz, 0, 0.9 * top, color="0.55", linestyle=":", linewidth=0.8, zorder=0)
+        has_room_for_all = shaft_hz > 0.06 * right
+        for order in orders if has_room_for_all else orders[:1]:
+            ax.text(order * shaft_hz, 0.91 * top, f"{order}×", ha="center", size=9, color="0.3")
+    ax.set(xlim=(0, right), ylim=(0, top), xlabel="Frequency (Hz)", ylabel="Velocity (mm/s RMS)")
+    several = len(spectrum.channels) > 1
+    return _titled(ax, f"Velocity, channel {severity.channel}" if several else "Velocity")
 
 
-def plot_finding(
-    recording: Recording, finding: Finding, model: Diagnoser | None, *, vanes: int | None = None, at: float = 0.5
-) -> Figure:
-    """The waveform, modes and snowflake of the window at share `at` of a recording, its spectrum and its evidence."""
-    several = len(recording.channels) > 1
-    recording = recording if model is None else model.intake_.pick(recording)
-    evidence = finding.evidence
-    speed = evidence.shaft_hz if evidence else recording.shaft_hz
-    figure = Figure((10, 7.2 if evidence else 5.4))
-    rows: list[Any] = [["wave"] * 2 + ["spectrum"] * 3, ["modes"] * 2 + ["bands"] * 2 + ["snowflake"]]
-    rows += [["evidence"] * 5] if evidence else []
-    # Fixed margins draw three times faster than a layout engine, which counts in a batch.
-    height = figure.get_figheight()
-    margins = {"left": 0.075, "right": 0.985, "top": 1 - 0.3 / height, "bottom": 0.65 / height}
-    figure.set_layout_engine("none")
-    axes = figure.subplot_mosaic(rows, gridspec_kw=margins | {"hspace": 0.52, "wspace": 0.55})
+def panels_of(finding: Finding) -> dict[str, Panel]:
+    """A function that draws on given axes for each piece of a finding's evidence, under the name of its picture."""
+    found: dict[str, Panel] = {}
+    for outcome in finding.outcomes.values():
+        match evidence := outcome.evidence:
+            case Outline():
+                found["The signal with the sensor's fault"] = partial(_plot_outline, evidence)
+            case Severity():
+                found["Velocity spectrum"] = partial(plot_velocity, evidence, finding.shaft_hz)
+            case PlainSpectrum():
+                found["Spectrum"] = partial(_plot_plain_spectrum, evidence)
+            case Evidence():
+                found["Envelope spectrum"] = partial(plot_evidence, evidence)
+            case Change():
+                found["Against the baseline"] = partial(plot_change, evidence)
+            case Trend():
+                found["Trend"] = partial(plot_trend, evidence)
+            case Answer():
+                if "modes" in evidence.stages:
+                    found["The modes that the model used"] = partial(_plot_modes, evidence)
+                if "image" in evidence.stages:
+                    found["The snowflake that the model saw"] = partial(_plot_snowflake, evidence)
+    return found
 
-    seconds = model.window_ / model.fs_ if model is not None else default_window(recording.fs, speed) / recording.fs
-    start = round(at * max(recording.n - seconds * recording.fs, 0))
-    piece = recording.cut(start, start + round(seconds * recording.fs))
-    piece = piece if model is None else model.intake_.conform(piece)
-    plot_waveform(piece.x, piece.fs, axes["wave"], unit=piece.unit)
-    what = f"Channel {piece.channels[0]}" if several else "Waveform"
-    axes["wave"].set_title(f"{what} from {start / recording.fs:,.2f} s", parse_math=False)
 
-    lines = {"1×": speed, "2×": 2 * speed} | ({"vane pass": vanes * speed} if vanes else {}) if speed else {}
-    top = max(12, 2.4 * (vanes or 0)) * speed if speed else np.inf
-    whole = recording.cut(min(start, max(recording.n - LONGEST_SPECTRUM, 0))).x[:LONGEST_SPECTRUM]
-    mark_lines(plot_spectrum(whole, recording.fs, axes["spectrum"], unit=recording.unit, top=top), lines)
-    axes["spectrum"].set_title("Spectrum")
-
-    setting: dict[str, Any] = DRAWING | (model.tuned_ if model is not None else {})
-    modes = vmd(piece.x, setting["n_modes"], setting["alpha"], tau=setting["tau"]).modes
-    best = top_modes(modes, piece.x)
-    plot_modes(modes, piece.fs, (axes["modes"], axes["bands"]), highlight=best.tolist())
-    axes["modes"].set(title=f"Modes (K = {setting['n_modes']}, α = {setting['alpha']:,.0f})", ylabel="Mode")
-    axes["bands"].set_title("Their spectra; the best three in colour")
-    snowflake = fused_sdp(modes[best], min(setting["lag"], piece.n - 1), setting["gain"], size=128)
-    plot_image(tinted(snowflake), axes["snowflake"], title="Snowflake")
-    axes["snowflake"].set_position(axes["snowflake"].get_position().expanded(1.35, 1.35).translated(-0.02, 0))
-    if evidence:
-        plot_evidence(evidence, axes["evidence"])
+def draw_panels(named: dict[str, Panel], columns: int = 2) -> Figure:
+    """A figure of the panels from `panels_of`. Its margins are fixed, which draws three times as fast as a layout."""
+    columns = max(min(columns, len(named)), 1)
+    rows = max(math.ceil(len(named) / columns), 1)
+    (width, height), margin = PANEL_INCHES, _MARGIN_INCHES
+    footer = 0.2 if columns > 1 else 0.0  # Room for a notebook's stamp.
+    size = np.array([columns * width, rows * height + footer])
+    figure = Figure(tuple(size), layout="none")
+    extent = (width - margin["left"] - margin["right"], height - margin["bottom"] - margin["top"])
+    for index, (name, draw) in enumerate(named.items()):
+        row, column = divmod(index, columns)
+        corner = (column * width + margin["left"], footer + (rows - 1 - row) * height + margin["bottom"])
+        ax = figure.add_axes((*(corner / size), *(extent / size)))
+        draw(ax)
+        # A title whose height is given is not fitted around the axes, which takes a fifth of the drawing's time.
+        ax.set_title(ax.get_title() or name, parse_math=False, y=1.0, size=10)
     return figure
+
+
+def plot_finding(finding: Finding) -> Figure:
+    """All the evidence of a finding from `hp.examine`, two panels to a row."""
+    return draw_panels(panels_of(finding))
+
+
+def _titled(ax: Axes, title: str) -> Axes:
+    ax.set_title(title, parse_math=False)
+    return ax
+
+
+def _plot_outline(outline: Outline, ax: Axes) -> None:
+    ax.fill_between(outline.times, outline.lowest, outline.highest, color=PALETTE[0], linewidth=0.6)
+    ax.set_xlabel("Time (s)")
+    ax.set_ylabel(f"Amplitude ({outline.unit})" if outline.unit else "Amplitude", parse_math=False)
+    _titled(ax, f"The signal as recorded, channel {outline.channel}")
+
+
+def _plot_plain_spectrum(spectrum: PlainSpectrum, ax: Axes) -> None:
+    level = 20 * np.log10(np.maximum(spectrum.amplitude[1:], np.finfo(np.float32).tiny))
+    ax.plot(spectrum.frequencies[1:], level, color=PALETTE[0], linewidth=0.7)
+    ax.set(xlabel="Frequency (Hz)", ylabel="Level (dB)")
+    _titled(ax, f"Spectrum, channel {spectrum.channel}")
+
+
+def _plot_modes(answer: Answer, ax: Axes) -> None:
+    modes = np.atleast_2d(answer.stages["modes"])
+    for number, mode in enumerate(modes, 1):
+        plot_waveform(number + 0.48 * mode / (np.abs(mode).max() or 1), answer.fs, ax)
+    ax.set(yticks=range(1, len(modes) + 1), ylabel="Mode (each to its scale)")
+
+
+def _plot_snowflake(answer: Answer, ax: Axes) -> None:
+    plot_image(tinted(answer.stages["image"]), ax)

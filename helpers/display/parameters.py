@@ -1,31 +1,33 @@
 """What users type into a notebook's parameters cell."""
 
-import os
-from pathlib import Path
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
 
 from helpers.errors import InputError
+from helpers.paths import typed_path as typed_path
+
+if TYPE_CHECKING:
+    from helpers.survey import Job
 
 
-def starting_folder() -> Path:
-    """Where a user's relative paths start: the folder in which they typed ``run.py lab``, or the working directory."""
-    return Path(os.environ.get("HELPERS_CALLER_FOLDER") or Path.cwd())
+def take_job(namespace: dict[str, Any]) -> "Job":
+    """Move the parameters of notebook 00 out of its variables, and into a `Job`.
 
-
-def typed_path(text: str | os.PathLike[str], parameter: str, *, must_exist: bool = True) -> Path:
-    """The path that a user typed as a notebook's `parameter`, meaning the same in JupyterLab as in the terminal.
+    JupyterLab runs on after a cell that fails at once, as one with a syntax error does. Were the last run's values
+    still there, it would then show the answer for the wrong files.
 
     Args:
-        text: The path. A relative one starts at `starting_folder`.
-        parameter: The parameter's name, for the message of a refusal.
-        must_exist: Whether to refuse a path at which there is nothing.
+        namespace: The notebook's ``globals()``.
     """
-    text = str(text)
-    if any(character < " " for character in text):
+    from helpers.survey import Job  # The other notebooks need no survey.
+
+    names = [parameter.name for parameter in fields(Job)]
+    given = {name: namespace.pop(name) for name in names if name in namespace}
+    missing = [name for name in names if name not in given]
+    if missing:
+        how_far = f"stopped at {missing[0]}" if given else "has an error, or has not been run again"
         raise InputError(
-            f"{parameter} is {text!r}, in which Python took a backslash for the start of a special character. "
-            "Write the path with forward slashes."
+            f"The parameters cell {how_far}. Put text and paths in quotes, write a Windows path with forward slashes, "
+            'as in recordings = "C:/data/pump.csv", and run all cells.'
         )
-    path = starting_folder() / Path(text).expanduser()
-    if must_exist and not os.path.exists(path):
-        raise InputError(f"{parameter}: there is no {path.name} in {path.parent}. Check the path.")
-    return path
+    return Job(**given)

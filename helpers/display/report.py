@@ -1,140 +1,154 @@
-"""The report on a batch of recordings: one self-contained page, and one table for spreadsheets."""
+"""The report on a survey: one self-contained page, and one table for spreadsheets."""
 
 import csv
 import os
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import matplotlib as mpl
 import pandas as pd
 
-from helpers.atomic import replacing
-from helpers.display.findings import Finding, examine, plot_finding
+from helpers import __version__
+from helpers.atomic import write_together
+from helpers.condition import Baseline
+from helpers.cores import map_on_cores
+from helpers.display.findings import STATUS_COLOURS, draw_panels, panels_of
 from helpers.display.plots import to_png
 from helpers.display.style import STYLE
 from helpers.errors import InputError
-from helpers.io.duplicates import SampleIndex
-from helpers.io.folder import find_recordings
-from helpers.io.read import Channel, read
-from helpers.models.diagnoser import Diagnoser
-from helpers.progress import progress
+from helpers.io import Route
 from helpers.result import Result
-from helpers.signals.bearing import Bearing, as_bearing
 from helpers.signals.dataset import Dataset
-from helpers.signals.recording import Recording, require_facts
+from helpers.signals.machine import Machine
+from helpers.spreadsheets import inert
+from helpers.survey import Finding, Reading, Survey, as_route, survey_route
+from helpers.survey.finding import require_trained
+from helpers.survey.output import output_folder, refusing_a_failed_write
+from helpers.survey.plant import MOST_WITH_EVIDENCE
+from helpers.survey.sources import Source
 
-Source = Recording | str | os.PathLike[str]
+if TYPE_CHECKING:
+    from helpers.models import Diagnoser
 
-MOST_PICTURES = 200
-"""Recordings that get pictures, about 60 kB each. Any further ones still get their verdicts."""
+PAGE, SHEET = "report.html", "diagnoses.csv"
+PICTURE_DPI = 110
+MOST_ERRORS_QUOTED = 5
+MOST_EARLIER_RECORDINGS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report(Result):
-    """Where the page is, the table of diagnoses, the finding behind each row, and the notes at the top."""
+    """The `path` of the page, the `table` with a row for each recording, and the `survey` behind both."""
 
     path: Path
     table: pd.DataFrame
-    findings: tuple[Finding, ...]
-    notes: tuple[str, ...]
+    survey: Survey
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The finding behind each row of the table."""
+        return tuple(visit.finding for visit in self.survey.visits)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.survey.notes
 
 
 def write_report(
-    model: Diagnoser | None,
-    recordings: Source | Iterable[Source],
+    model: "Diagnoser | None",
+    recordings: Route | Source | Iterable[Source],
     output: str | os.PathLike[str],
     *,
-    fs: float | None = None,
-    channel: Channel = None,
-    unit: str | None = None,
-    sensitivity: float | None = None,
-    shaft_hz: float | None = None,
-    bearing: Bearing | str | Sequence[float] | None = None,
+    shaft_hz: float | Sequence[float] | None = None,
+    rpm: float | Sequence[float] | None = None,
+    bearing: Any = None,
     vanes: int | None = None,
+    mains_hz: float | None = None,
+    limits: str | Sequence[float] | None = None,
+    baseline: Baseline | None = None,
+    source: str | None = None,
     notes: Sequence[str] = (),
     training: Dataset | None = None,
+    **reading: Any,
 ) -> Report:
-    """Diagnose recordings, files or folders one at a time, and write report.html and diagnoses.csv into `output`.
+    """Survey recordings, and write report.html and diagnoses.csv. A file that cannot be used gets a row of its own.
 
-    `fs`, `unit` and `shaft_hz` serve for recordings that state none; `sensitivity` (mV/g) turns volts into g.
-    `bearing` and `shaft_hz` default to the model's. A file that cannot be read or does not fit the model gets an
-    error row. With no model, the report holds only what needs no training. `notes` are shown at the top. Given the
-    model's `training` data, a recording that repeats any of it is flagged.
+    Args:
+        model: A trained `Diagnoser`, or None for only the checks that need no training.
+        recordings: A route from `hp.read_route`, or files, folders and `Recording`s, one or several.
+        output: The folder to write into. A report of errors alone never replaces an earlier one.
+        shaft_hz: With `rpm`, `bearing`, `vanes`, `mains_hz` and `limits`, the nameplate as `hp.Machine` takes it, for
+            the recordings that state nothing else. The speed and the bearing default to the model's.
+        baseline: The `Baseline` to compare the recordings with.
+        source: What the page calls the recordings' origin. By default, the name of their file or folder.
+        notes: Sentences for the page and the table.
+        training: The model's training data. A recording that repeats any of it is flagged.
+        **reading: `fs` and `unit` for files that state none, `sensitivity` in mV/g to turn volts into g, and
+            `channel`, `sep`, `decimal`, `skiprows` and `encoding` as `hp.read` takes them.
     """
-    if model is not None and not (isinstance(model, Diagnoser) and model.__sklearn_is_fitted__()):
-        raise InputError("model is no trained Diagnoser. Fit one, use Diagnoser.load(path), or pass None.")
+    if model is not None:
+        require_trained(model)
     folder = output_folder(output)
-    require_facts(unit, fs=fs, sensitivity=sensitivity, shaft_hz=shaft_hz, vanes=vanes)
-    geometry = as_bearing(bearing) or (None if model is None else model.bearing_)
-    nominal = shaft_hz or (None if model is None or model.needs_speed_ else model.shaft_hz_)
-    sources, skipped = list_sources(recordings)
-    notes = (*notes, f"Skipped, as no recording: {', '.join(skipped)}.") if skipped else tuple(notes)
-    findings = []
-    pictures: dict[int, str] = {}
-    learnt = SampleIndex(training.recordings if training else ())
-    for i, (name, source) in enumerate(progress(sources, "Diagnosing")):
-        try:
-            recording = source if isinstance(source, Recording) else read(source, None, channel, default_fs=fs)
-            recording = replace(recording, name=name).described(unit=unit, sensitivity=sensitivity, shaft_hz=nominal)
-            finding = examine(recording, model, geometry)
-            if training and (same := learnt.matches(recording.resample(training.fs))):
-                warning = f"It is a duplicate of training recording {training[same[0]].name}, so it tests nothing."
-                finding = replace(finding, notes=(warning, *finding.notes))
-            if len(pictures) < MOST_PICTURES:
-                with mpl.rc_context(STYLE):
-                    pictures[i] = b64encode(to_png(plot_finding(recording, finding, model, vanes=vanes))).decode()
-        except InputError as error:
-            finding = Finding(name, error=str(error).replace(str(source), name))
-        except MemoryError:
-            finding = Finding(name, error="It does not fit in memory. Check that it is whole, or cut it into parts.")
-        findings.append(finding)
+    route = as_route(recordings, Machine(shaft_hz, bearing, vanes, mains_hz, limits, rpm=rpm))
+    route = replace(route, notes=(*notes, *route.notes))
+    survey = survey_route(route, Reading(**reading), baseline=baseline, model=model, training=training)
+    if (folder / PAGE).exists() or (folder / SHEET).exists():
+        require_a_diagnosis(survey, "The earlier report is kept.")
 
-    table = pd.DataFrame([finding.row for finding in findings])
+    table = survey.table
+    page = _page(survey, model, source or _source_of(recordings))
+    sheet = table.map(inert).to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    sheet_bytes = sheet.encode("ascii" if sheet.isascii() else "utf-8-sig", errors="replace")
+    with refusing_a_failed_write(folder):
+        write_together({folder / PAGE: page.encode(errors="replace"), folder / SHEET: sheet_bytes})
+    return Report(folder / PAGE, table, survey)
+
+
+def require_a_diagnosis(survey: Survey, remark: str = "") -> None:
+    """Refuse a survey in which every recording failed, quoting the first causes."""
+    if all(visit.error for visit in survey.visits):
+        causes = [f"{v.stop.name}: {v.error.removeprefix(f'{v.stop.name}: ')}" for v in survey.visits]
+        raise InputError(
+            "\n".join([f"No recording could be diagnosed. {remark}".strip(), *causes[:MOST_ERRORS_QUOTED]])
+        )
+
+
+def _source_of(recordings: object) -> str:
+    if isinstance(recordings, Dataset):
+        return recordings.source or "a dataset"
+    if isinstance(recordings, str | os.PathLike):
+        return Path(recordings).expanduser().resolve().name
+    return "a route" if isinstance(recordings, Route) else "the recordings listed below"
+
+
+def _page(survey: Survey, model: "Diagnoser | None", source: str) -> str:
+    shown = [visit for machine in survey.machines for visit in machine.current]
+    pictured = [visit for visit in shown if panels_of(visit.finding)][:MOST_WITH_EVIDENCE]
+    pictures = map_on_cores(_pictures, [(visit.finding,) for visit in pictured], "Drawing")
     loader = jinja2.PackageLoader("helpers.display", ".")
-    template = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("report.html.jinja")
-    page = template.render(model=model, findings=findings, pictures=pictures, notes=notes, most=MOST_PICTURES)
-    sheet = table.map(_inert).to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    with replacing(folder / "report.html") as page_draft, replacing(folder / "diagnoses.csv") as sheet_draft:
-        page_draft.write_text(page, "utf-8", errors="replace")
-        # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-        sheet_draft.write_text(sheet, "ascii" if sheet.isascii() else "utf-8-sig", errors="replace")
-    return Report(folder / "report.html", table, tuple(findings), notes)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return environment.get_template("report.html.jinja").render(
+        survey=survey,
+        model=model,
+        source=source,
+        today=date.today(),
+        most_earlier=MOST_EARLIER_RECORDINGS,
+        version=__version__,
+        colours=STATUS_COLOURS,
+        pictures=dict(zip(pictured, pictures, strict=True)),
+        pictures_are_limited=len(shown) > MOST_WITH_EVIDENCE,
+        most_pictures=MOST_WITH_EVIDENCE,
+    )
 
 
-def output_folder(output: str | os.PathLike[str]) -> Path:
-    """The folder for a report, which need not exist yet."""
-    folder = Path(output).expanduser()
-    if taken := [path for path in (folder, *folder.parents) if path.is_file()]:
-        raise InputError(f"output is a file: {taken[0]}. Give a folder for the report and the table.")
-    return folder
-
-
-def list_sources(recordings: Source | Iterable[Source]) -> tuple[list[tuple[str, Recording | Path]], list[str]]:
-    """Each recording or file under the name that the report gives it, and the names of the strays that are skipped."""
-    sources: list[tuple[str, Recording | Path]] = []
-    skipped = []
-    for item in [recordings] if isinstance(recordings, Recording | str | os.PathLike) else recordings:
-        if isinstance(item, Recording):
-            sources.append((item.name or f"recording {len(sources) + 1}", item))
-        elif not isinstance(item, str | os.PathLike):
-            raise InputError("recordings must be files, folders or Recordings. Wrap an array: hp.Recording(x, fs).")
-        elif os.path.isdir(path := Path(item).expanduser()):  # Unlike Path.is_dir, this never raises.
-            files, strays = find_recordings(path)
-            sources += [(file.relative_to(path).as_posix(), file) for file in files]
-            skipped += [stray.relative_to(path).as_posix() for stray in strays]
-        else:
-            sources.append((path.name, path))
-    if not any(isinstance(source, Recording) or os.path.exists(source) for _, source in sources):
-        raise InputError(f"There is no recording in {recordings}. Check the path.")
-    names = [name for name, _ in sources]
-    twice = {name for name, repeated in zip(names, pd.Index(names).duplicated(), strict=True) if repeated}
-    return [(str(s) if name in twice and isinstance(s, Path) else name, s) for name, s in sources], skipped
-
-
-def _inert(cell: Any) -> Any:
-    """Text that a spreadsheet would run as a formula, marked as text."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell
+def _pictures(finding: Finding) -> dict[str, str]:
+    """Each panel as a PNG of its own, in base 64, so that a narrow screen can show them one under another."""
+    with mpl.rc_context(STYLE | {"figure.dpi": PICTURE_DPI, "font.size": 10}):
+        figures = {name: draw_panels({name: panel}) for name, panel in panels_of(finding).items()}
+        return {name: b64encode(to_png(figure)).decode() for name, figure in figures.items()}

@@ -1,0 +1,15 @@
+from .case import STATUSES as STATUSES
+from .case import Case as Case
+from .case import Outcome as Outcome
+from .checks import CHECKS as CHECKS
+from .checks import register_check as register_check
+from .finding import Finding as Finding
+from .finding import examine as examine
+from .job import Job as Job
+from .plant import survey_route as survey_route
+from .results import MachineState as MachineState
+from .results import Survey as Survey
+from .results import Visit as Visit
+from .simulated import simulated_route as simulated_route
+from .sources import Reading as Reading
+from .sources import as_route as as_route

@@ -1,0 +1,176 @@
+"""What a survey gives: a visit for each recording, and a state for each machine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, Self
+
+import pandas as pd
+
+from helpers.io import Stop
+from helpers.result import Result
+from helpers.survey.case import Outcome
+from helpers.survey.finding import Finding
+
+NOT_READ, NOT_JUDGED = "not read", "not judged"
+
+URGENCY = ("ok", NOT_JUDGED, NOT_READ, "check sensor", "watch", "alarm", "danger")
+"""The words by which machines are ranked: the statuses, and two for a recording that could not be given one."""
+
+NEEDS_ATTENTION = ("check sensor", "watch", "alarm", "danger")
+
+_NEXT_STEPS = {
+    "ok": "Measure again on the next round.",
+    NOT_JUDGED: "Add those facts, and run the survey again.",
+    NOT_READ: "Mend the file or its row, and run the survey again.",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Visit(Result):
+    """One `stop` of a route with its `finding`. `error` says why it could not be read, or why the model refused it."""
+
+    stop: Stop
+    finding: Finding
+    error: str = ""
+
+    @classmethod
+    def failed(cls, stop: Stop, error: str) -> Self:
+        return cls(stop, Finding(stop.name), error)
+
+    @property
+    def word(self) -> str:
+        """The finding's status, or why there is none: one of `URGENCY`."""
+        if not self.finding.outcomes:
+            return NOT_READ
+        return self.finding.status if self.finding.judged else NOT_JUDGED
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether any check could judge the machine itself."""
+        return any(outcome.status not in (None, "check sensor") for outcome in self.finding.outcomes.values())
+
+    @property
+    def urgency(self) -> tuple[float, ...]:
+        """A key that grows with the need for attention: the status, the number of complaints, the velocity."""
+        complaints = sum(outcome.status in NEEDS_ATTENTION for outcome in self.finding.outcomes.values())
+        is_danger = self.word == "danger"  # Among machines in zone D, the velocity alone decides.
+        return URGENCY.index(self.word), 0 if is_danger else complaints, self.finding.velocity_mm_s or 0.0
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return (self.error,) if self.word == NOT_READ else self.finding.reasons
+
+    @property
+    def summary(self) -> str:
+        """The reasons that a list of many machines has room for: the two worst, or the first if all is well."""
+        return " ".join(self.reasons[: 1 if self.word == "ok" else 2])
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What even a short answer must add to the `summary`: the model's answer, and the warnings."""
+        answer = self.finding.outcomes.get("model", Outcome()).reason
+        return tuple(text for text in (answer, *self.finding.warnings) if text not in self.summary)
+
+    @property
+    def advice(self) -> tuple[str, ...]:
+        return self.finding.advice or (_NEXT_STEPS.get(self.word, "Inspect the machine."),)
+
+    def with_notes(self, notes: Sequence[str]) -> Self:
+        return replace(self, finding=replace(self.finding, notes=(*self.finding.notes, *notes)))
+
+    def without_evidence(self) -> Self:
+        return replace(self, finding=self.finding.without_evidence())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MachineState(Result):
+    """One machine: the `current` visits that give it its status, worst first, and the whole `history` of its points."""
+
+    name: str
+    current: tuple[Visit, ...]
+    history: tuple[Visit, ...]
+
+    @classmethod
+    def of(cls, current: Sequence[Visit], history: Sequence[Visit]) -> Self:
+        worst_first = sorted(current, key=lambda visit: visit.urgency, reverse=True)
+        in_time = sorted(history, key=lambda visit: visit.stop.taken_at or datetime.min)
+        return cls(_machine_name(current[0].stop), tuple(worst_first), tuple(in_time))
+
+    @property
+    def word(self) -> str:
+        """The status of its worst point."""
+        return self.current[0].word
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Survey(Result):
+    """The `machines`, worst first, the `visits` in the route's order, and `notes` on the route as a whole."""
+
+    machines: tuple[MachineState, ...]
+    visits: tuple[Visit, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def headline(self) -> str:
+        """How many machines need attention, and of how many nothing can be said."""
+        words = [machine.word for machine in self.machines]
+        needy = sum(word in NEEDS_ATTENTION for word in words)
+        unjudged = words.count(NOT_READ) + words.count(NOT_JUDGED)
+        machines = "1 machine" if len(words) == 1 else f"{len(words):,} machines"
+        if unjudged == len(words):
+            return f"{machines} could not be judged."
+        headline = f"{needy:,} of {machines} {'needs' if needy == 1 else 'need'} attention."
+        return f"{headline} {unjudged:,} could not be judged." if unjudged else headline
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """One row for each recording. docs/report.md describes the columns."""
+        return pd.DataFrame([_row(visit, self.notes) for visit in self.visits])
+
+
+def _machine_name(stop: Stop) -> str:
+    return stop.machine or stop.point or stop.name
+
+
+def _rounded(value: float | None, digits: int = 3) -> float | None:
+    return None if value is None else float(f"{value:.{digits}g}")
+
+
+def _label(finding: Finding) -> str | None:
+    """The model's class, or "unknown" where it abstains. If a class has that very name, an abstention says more."""
+    verdict = finding.verdict
+    if verdict is None:
+        return None
+    if verdict.label is not None:
+        return str(verdict.label)
+    is_taken = any(str(label).lower() == "unknown" for label in verdict.probabilities)
+    return "(no answer)" if is_taken else "unknown"
+
+
+def _row(visit: Visit, route_notes: Sequence[str]) -> dict[str, Any]:
+    stop, finding, verdict = visit.stop, visit.finding, visit.finding.verdict
+    models_remarks = [verdict.reason] if verdict and verdict.reason else []
+    return {
+        "file": stop.name,
+        "label": _label(finding),
+        "confidence": None if verdict is None else round(verdict.confidence, 4),
+        "nearest": None if verdict is None else str(verdict.nearest),
+        "bearing_evidence": finding.bearing_evidence,
+        "velocity_mm_s": _rounded(finding.velocity_mm_s),
+        "notes": " ".join([*finding.warnings, *models_remarks]),
+        "error": visit.error,
+        "machine": _machine_name(stop),
+        "status": None if visit.word == NOT_READ else finding.status,
+        "zone": finding.zone,
+        "reasons": " ".join(visit.reasons),
+        "advice": " ".join(visit.advice),
+        "point": stop.point,
+        "taken_at": None if stop.taken_at is None else stop.taken_at.isoformat(" ", "seconds"),
+        "channel": finding.channel,
+        "rpm": _rounded(finding.shaft_hz and 60 * finding.shaft_hz, 4),
+        "peak_mm_s": _rounded(finding.peak_mm_s),
+        "crest_factor": _rounded(finding.crest_factor),
+        "change_db": _rounded(finding.change_db),
+        "survey_notes": " ".join(route_notes),
+    }
