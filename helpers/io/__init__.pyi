@@ -12,3 +12,4 @@ from .route import Route as Route
 from .route import Stop as Stop
 from .route import read_route as read_route
 from .snapshots import read_snapshots as read_snapshots
+from .duplicates import SampleIndex as SampleIndex

@@ -19,6 +19,8 @@ URGENCY = ("ok", NOT_JUDGED, NOT_READ, "check sensor", "watch", "alarm", "danger
 
 NEEDS_ATTENTION = ("check sensor", "watch", "alarm", "danger")
 
+_CHECKS_THAT_NAME_A_CAUSE = ("bearings", "patterns", "model")
+
 _NEXT_STEPS = {
     "ok": "Measure again on the next round.",
     NOT_JUDGED: "Add those facts, and run the survey again.",
@@ -63,8 +65,10 @@ class Visit(Result):
 
     @property
     def summary(self) -> str:
-        """The reasons that a list of many machines has room for: the two worst, or the first if all is well."""
-        return " ".join(self.reasons[: 1 if self.word == "ok" else 2])
+        """The reasons that a list of many machines has room for: the worst, and the first that names a cause."""
+        outcomes = [self.finding.outcomes.get(name, Outcome()) for name in _CHECKS_THAT_NAME_A_CAUSE]
+        causes = [outcome.reason for outcome in outcomes if outcome.status in NEEDS_ATTENTION]
+        return " ".join(dict.fromkeys([self.reasons[0], *causes[:1]]))
 
     @property
     def caveats(self) -> tuple[str, ...]:
