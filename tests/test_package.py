@@ -1,3 +1,5 @@
+import importlib
+import inspect
 import re
 import subprocess
 import sys
@@ -6,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from helpers.atomic import replacing
+import helpers as hp
+from helpers.atomic import replacing, write_together
 
 ROOT = Path(__file__).parents[1]
 
@@ -38,3 +41,51 @@ def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(tmp_path):
         draft.write_text("sec")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["first"]
+
+
+def test_files_are_replaced_together_or_not_at_all(tmp_path, monkeypatch):
+    page, sheet = tmp_path / "page", tmp_path / "sheet"
+    write_together({page: b"old page", sheet: b"old sheet"})
+    move = Path.replace
+
+    def locked(path, target):
+        if sheet in (path, target):
+            raise PermissionError("open in a spreadsheet")
+        return move(path, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(PermissionError):
+        write_together({page: b"new page", sheet: b"new sheet"})
+    assert sorted(path.read_bytes() for path in tmp_path.iterdir()) == [b"old page", b"old sheet"]
+
+
+# A subpackage may import only from those that stand before it.
+LAYERS = ["signals", "io", "optimize", "decompose", "images", "condition", "models", "survey", "study", "display"]
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_one_way(layer):
+    for path in (ROOT / "helpers" / layer).rglob("*.py"):
+        imported = set(re.findall(r"^(?:from|import) helpers\.(\w+)", path.read_text("utf-8"), re.M))
+        assert not imported & set(LAYERS[LAYERS.index(layer) + 1 :]), path.name
+
+
+@pytest.mark.parametrize("package", ["helpers", *(f"helpers.{layer}" for layer in LAYERS)])
+def test_every_public_name_exists_and_is_documented(package):
+    module = importlib.import_module(package)
+    public = {name: getattr(module, name) for name in module.__all__}
+    assert public and not any(inspect.ismodule(thing) for thing in public.values())
+    functions = {name: thing for name, thing in public.items() if inspect.isfunction(thing)}
+    assert [name for name, function in functions.items() if not function.__doc__] == []
+
+
+def test_the_version_is_the_same_everywhere():
+    assert f"version: {hp.__version__}" in (ROOT / "CITATION.cff").read_text("utf-8")
+    assert f"## {hp.__version__}" in (ROOT / "CHANGELOG.md").read_text("utf-8")
+
+
+def test_the_recipes_for_developers_run():
+    recipes = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "development.md").read_text("utf-8"), re.S)
+    assert len(recipes) == 3
+    # In a process of its own, so that what they register does not reach the other tests.
+    subprocess.run([sys.executable, "-c", "\n".join(recipes)], cwd=ROOT, check=True)

@@ -1,11 +1,14 @@
 """run.py: building the environment, and the main job on a user's own files."""
 
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import helpers as hp
@@ -60,9 +63,56 @@ def test_train_diagnose_reuse_and_never_replace_a_model(tmp_path, monkeypatch):
     assert table["nearest"].tolist() == ["cavitation", "healthy"]
 
     main_job(tmp_path, monkeypatch, model="output/model-2.safetensors", recordings="007", fs="2e4", output="again")
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "again" / "diagnoses.csv"), table)
+    pd.testing.assert_frame_equal(
+        pd.read_csv(tmp_path / "again" / "diagnoses.csv").drop(columns=["survey_notes"]),
+        table.drop(columns=["survey_notes"]),
+    )
 
 
 def test_bad_input_is_one_line_and_a_failure(tmp_path, monkeypatch):
     result = main_job(tmp_path, monkeypatch, recordings="nowhere")
-    assert (result.returncode, result.stderr.strip()) == (1, "Error: There is no recording in nowhere. Check the path.")
+    assert (result.returncode, result.stderr.strip()) == (
+        1,
+        f"Error: recordings: there is no nowhere in {tmp_path}. Check the path.",
+    )
+
+
+def test_a_killed_run_takes_its_notebook_with_it(tmp_path):
+    # This stands in for run.py, without building an environment.
+    starter = (
+        "import os, subprocess, sys; os.environ['HELPERS_STARTED_BY'] = str(os.getpid()); "
+        "subprocess.call([sys.executable, '-m', 'tools.commands'])"
+    )
+    environment = os.environ | {"PYTHONPATH": str(Path(run.__file__).parent)}
+    process = psutil.Popen([sys.executable, "-c", starter], cwd=tmp_path, env=environment)
+    while not any("ipykernel_launcher" in child.cmdline() for child in process.children(recursive=True)):
+        assert process.poll() is None, "the notebook never started"
+        time.sleep(0.05)
+    started = process.children(recursive=True)
+    process.kill()
+    process.wait()
+    _, left = psutil.wait_procs(started, timeout=5)
+    assert [child for child in left if child.status() != psutil.STATUS_ZOMBIE] == []
+    assert not (tmp_path / "output").exists()
+
+
+def test_conda_gets_only_options_that_every_version_has(tmp_path, monkeypatch):
+    calls = []
+    monkeypatch.setattr(run, "VENV", tmp_path / ".venv")
+    monkeypatch.setattr(run.shutil, "which", lambda name: name if name == "conda" else None)
+    monkeypatch.setattr(
+        run.subprocess, "run", lambda command, **_: calls.append((command, Path(command[-1]).read_text()))
+    )
+    run.create()
+    ((command, packages),) = calls
+    assert command[:2] == ["conda", "create"] and "--override-channels" in command
+    assert {"pip", "numba"} <= set(packages.splitlines()) and "conda-forge" not in packages
+
+
+def test_an_intel_mac_without_conda_is_told_what_to_do(tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "VENV", tmp_path / ".venv")
+    monkeypatch.setattr(run.shutil, "which", lambda name: None)
+    monkeypatch.setattr(run.platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(run.platform, "machine", lambda: "x86_64")
+    with pytest.raises(SystemExit, match="Intel Macs"):
+        run.create()

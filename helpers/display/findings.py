@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,9 @@ STATUS_COLOURS = {
 """Each is dark enough for white text, and always stands beside its word."""
 
 PANEL_INCHES = (5.0, 2.7)
-_MARGIN_INCHES = {"left": 0.72, "right": 0.2, "bottom": 0.52, "top": 0.3}
+_MARGIN_INCHES = {"left": 0.72, "right": 0.3, "bottom": 0.52, "top": 0.3}
 _HIGHEST_ORDER = 10
+_ZONE_SHADES = {"A": "#e1f3ec", "B": "#fcfadf", "C": "#fde3c3", "D": "#f5c9c9"}
 
 
 def plot_velocity(severity: Severity, shaft_hz: float | None = None, ax: Axes | None = None) -> Axes:
@@ -56,9 +58,9 @@ def plot_velocity(severity: Severity, shaft_hz: float | None = None, ax: Axes | 
 
     top = 1.3 * max(severity.velocity_mm_s, bounds[0])
     edges = np.minimum([0, *bounds, top], top)
-    for zone, status, low, high in zip("ABCD", ("ok", "watch", "alarm", "danger"), edges, edges[1:], strict=False):
+    for (zone, shade), (low, high) in zip(_ZONE_SHADES.items(), pairwise(edges), strict=True):
         if high > low:
-            ax.axhspan(low, high, color=STATUS_COLOURS[status], alpha=0.1, linewidth=0)
+            ax.axhspan(low, high, color=shade, linewidth=0, zorder=-1)
         if high - low > 0.07 * top:
             ax.text(1.01, (low + high) / 2, zone, transform=ax.get_yaxis_transform(), va="center", size=9)
     ax.axhline(severity.velocity_mm_s, color="0.2", linestyle="--", linewidth=0.9)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from helpers.condition.severity import velocity_rms
-from helpers.signals.recording import Recording
+from helpers.condition import measure_severity, velocity_rms
+from helpers.signals import ZONES, Recording
 
 FS = 8000
 
@@ -30,10 +30,23 @@ def test_tones_add_in_power_and_those_outside_the_band_do_not_count():
     [
         (Recording(tone(50), FS), "State the unit"),
         (Recording(tone(50), FS, unit="V"), "sensitivity"),
-        (Recording(tone(50), 1000, unit="g"), "2,000 Hz or more"),
+        (Recording(tone(50), 30, unit="g"), "2,000 Hz or more"),
         (Recording(tone(50, 0.1), FS, unit="g"), "too short"),
     ],
 )
 def test_what_cannot_be_measured_is_refused(recording, message):
     with pytest.raises(ValueError, match=message):
         velocity_rms(recording)
+
+
+def test_the_roughest_channel_is_named_with_its_peak_and_zone():
+    recording = Recording(np.stack([tone(25), 8 * tone(25), 2 * tone(25)]), FS, ("x", "y", "z"), "mm/s")
+    found = measure_severity(recording, zones=ZONES["ISO 20816-3 group 2 rigid"])
+    assert (found.channel, found.zone) == ("y", "D")
+    assert (found.peak_mm_s, found.crest_factor) == pytest.approx((8, np.sqrt(2)), rel=0.01)
+
+
+@pytest.mark.parametrize("shaft_hz", [4.3, 9.9, 10.0, 10.3])
+def test_a_slow_shaft_keeps_its_own_line(shaft_hz):
+    found = measure_severity(Recording(tone(shaft_hz, 4), FS, unit="mm/s"), shaft_hz)
+    assert found.velocity_mm_s == pytest.approx(1 / np.sqrt(2), rel=0.01)

@@ -1,4 +1,5 @@
 import csv
+import html
 import re
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import soundfile
 
 import helpers as hp
 from helpers.display import report as report_module
+from helpers.survey import sources
 from helpers.signals.simulate import bearing_recording
 
 CLASSES = {"healthy": "healthy", "cavitation": "=cmd|<script>x</script>$_$"}
@@ -46,7 +48,7 @@ def test_one_bad_file_gets_its_own_row_and_strays_are_listed(model, data, tmp_pa
     assert "broken.mat" in broken["error"] and "bandwidth" in slow["error"]
     page = report.path.read_text("utf-8")
     assert "README.md" in page and str(tmp_path) not in page
-    assert page.count("<img") == 1
+    assert page.count("<img") == 2 and "Modes" not in page
     assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
 
 
@@ -64,18 +66,18 @@ def test_noise_and_silence_are_unknown(model, tmp_path):
     noise = np.random.default_rng(0).normal(size=20_000)
     table = hp.write_report(model, [hp.Recording(x, 20_000) for x in (noise, 0 * noise)], tmp_path).table
     assert table["label"].tolist() == ["unknown", "unknown"]
-    assert "dead" in table["notes"][1]
+    assert table["status"][1] == "check sensor" and "constant" in table["notes"][1]
 
 
 def test_without_a_model_there_is_evidence_and_velocity(tmp_path, monkeypatch):
-    monkeypatch.setattr(report_module, "MOST_PICTURES", 1)
-    volts = hp.Recording(0.1 * np.sin(2 * np.pi * 50 * np.arange(25_600) / 25_600), 25_600, unit="V")
+    monkeypatch.setattr(report_module, "MOST_WITH_EVIDENCE", 1)
+    volts = hp.Recording(0.1 * np.sin(2 * np.pi * 30 * np.arange(25_600) / 25_600), 25_600, unit="V")
     recordings = [bearing_recording("outer severe"), volts]
     report = hp.write_report(None, recordings, tmp_path, sensitivity=100, shaft_hz=30, bearing="9, 7.94, 38.52")
     assert report.table["bearing_evidence"].tolist() == ["outer", "no clear evidence"]
-    assert report.table["velocity_mm_s"][1] == pytest.approx(9806.65 / (2 * np.pi * 50) / np.sqrt(2), rel=0.01)
+    assert report.table["velocity_mm_s"][1] == pytest.approx(9806.65 / (2 * np.pi * 30) / np.sqrt(2), rel=0.01)
     assert report.table["label"].isna().all()
-    assert report.path.read_text("utf-8").count("<img") == 1
+    assert report.path.read_text("utf-8").count('alt="Envelope spectrum"') == 1
 
 
 def test_a_failed_run_leaves_the_earlier_report(data, tmp_path, monkeypatch):
@@ -85,20 +87,59 @@ def test_a_failed_run_leaves_the_earlier_report(data, tmp_path, monkeypatch):
         hp.write_report(None, tmp_path / "missing", tmp_path)
     with pytest.raises(ValueError, match="no unit 'furlong'"):
         hp.write_report(None, data[1], tmp_path, unit="furlong")
-    monkeypatch.setattr("os.fsync", lambda _: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
+    (broken := tmp_path.parent / "broken.mat").write_bytes(b"not a matrix")
+    with pytest.raises(hp.InputError, match=r"(?s)earlier report is kept.*broken\.mat"):
+        hp.write_report(None, broken, tmp_path)
+
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(hp.InputError, match="No space left"):
         hp.write_report(None, data[1], tmp_path)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_everything_in_a_finding_is_of_the_models_channel(data, tmp_path):
+def test_the_model_hears_its_own_channel_and_the_checks_hear_all(data, tmp_path):
     model = hp.Diagnoser().fit_recordings(data.map(lambda r: replace(r, channels=("fan",))))
     own = replace(data[0], channels=("fan",))
     both = replace(own, samples=np.stack([9 * own.x, own.x]), channels=("drive", "fan"))
     found = hp.write_report(model, [own, both, replace(own, channels=("drive",))], tmp_path).findings
-    assert found[0].velocity == found[1].velocity > 0
-    assert [len(finding.notes) for finding in found] == [0, 0, 1]
-    assert "['drive'] were taken for the model's ['fan']" in found[2].notes[0]
+    assert found[0].verdict.confidence == found[1].verdict.confidence
+    assert found[1].velocity_mm_s == pytest.approx(9 * found[0].velocity_mm_s)
+    assert "['drive'] were taken for the model's ['fan']" in " ".join(found[2].warnings)
+
+
+def test_an_abstention_does_not_look_like_a_class_named_unknown(data, tmp_path):
+    named = data.map(lambda r: replace(r, label="healthy" if r.label == "healthy" else "unknown"))
+    noise = hp.Recording(np.random.default_rng(0).normal(size=20_000), 20_000)
+    table = hp.write_report(hp.Diagnoser().fit_recordings(named), [named.of("unknown"), noise], tmp_path).table
+    assert table["label"].tolist() == ["unknown", "(no answer)"]
+
+
+def test_a_route_gives_each_machine_its_facts_and_the_table_every_warning(tmp_path):
+    damaged = bearing_recording("outer severe")
+    soundfile.write(tmp_path / "a.wav", damaged.x, int(damaged.fs), "FLOAT")
+    (tmp_path / "route.csv").write_text(
+        "file,machine,rpm,bearing,unit,limits,colour\n"
+        "a.wav,wrong speed,1130,,g,,\n"
+        'a.wav,strict,1800,ER-16K,g,"0.1, 0.2, 0.3",\n'
+        "gone.wav,lost,,,,,\n"
+        "a.wav,no facts,,,,,\n"
+    )
+    report = hp.write_report(None, hp.read_route(tmp_path / "route.csv"), tmp_path)
+    assert [(m.name, m.word) for m in report.survey.machines if m.name != "wrong speed"] == [
+        ("strict", "danger"),
+        ("lost", "not read"),
+        ("no facts", "not judged"),
+    ]
+    page = report.path.read_text("utf-8")
+    assert "2 could not be judged" in page and "outer race" in page
+    lists = "".join(re.findall(r'<ul class="warnings">(.*?)</ul>', page, re.S))
+    warnings = [html.unescape(item) for item in re.findall("<li>(.*?)</li>", lists)]
+    sheet = " ".join(cell for row in rows(tmp_path) for cell in row.values())
+    assert len(warnings) >= 3 and all(warning in sheet for warning in warnings)
+    assert "speed" in rows(tmp_path)[0]["notes"]
 
 
 def test_wrong_arguments_are_named(data, tmp_path):
@@ -111,12 +152,11 @@ def test_wrong_arguments_are_named(data, tmp_path):
     }.items():
         with pytest.raises(ValueError, match=cause):
             hp.write_report(*arguments)
-    with pytest.raises(ValueError, match="vanes must be a positive number"):
+    with pytest.raises(ValueError, match="vanes must be a whole number"):
         hp.write_report(None, data[0], tmp_path, vanes="five")
 
 
 def test_a_file_too_large_for_memory_gets_its_own_row(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(report_module, "MOST_PICTURES", 0)
-    monkeypatch.setattr(report_module, "read", lambda *_, **__: np.empty(2**60, np.uint8))
+    monkeypatch.setattr(sources, "read", lambda *_, **__: np.empty(2**60, np.uint8))
     errors = hp.write_report(None, ["large.wav", data[0]], tmp_path).table["error"]
     assert "memory" in errors[0] and not errors[1]

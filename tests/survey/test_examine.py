@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import helpers as hp
+from helpers.io import load
+from helpers.signals import bearing_recording
+from helpers.survey import CHECKS, Outcome
+
+FS = 10_000
+TIMES = np.arange(3 * FS) / FS
+PUMP = hp.Machine(rpm=1500, limits=(2.5, 4.0, 6.6))
+
+
+def shaking(*mm_s, hz=24.7, seed=0):
+    """Acceleration in g, with one channel for each RMS velocity at the shaft's speed."""
+    tone = np.sqrt(2) * 2 * np.pi * hz / 9806.65 * np.sin(2 * np.pi * hz * TIMES)
+    noise = np.random.default_rng(seed).normal(0, 0.005, (len(mm_s), len(TIMES)))
+    return hp.Recording(np.outer(mm_s, tone) + noise, FS, tuple("xyz"[: len(mm_s)]), "g")
+
+
+@pytest.mark.parametrize(
+    ("mm_s", "zone", "status"), [(1, "A", "ok"), (3, "B", "watch"), (5, "C", "alarm"), (9, "D", "danger")]
+)
+def test_the_worst_channel_sets_the_status(mm_s, zone, status):
+    found = hp.examine(shaking(0.5, mm_s, 0.5), PUMP)
+    assert (found.status, found.zone, found.channel) == (status, zone, "y")
+    assert (found.velocity_mm_s, found.shaft_hz) == pytest.approx((mm_s, 24.7), rel=0.01)
+    assert status == "ok" or ("1×" in " ".join(found.reasons) and found.advice)
+
+
+def test_an_assumed_class_is_stated():
+    assert "assumed" in hp.examine(shaking(1)).reasons[0]
+    assert "assumed" not in hp.examine(shaking(1), PUMP).reasons[0]
+
+
+def test_a_dropout_on_an_offset_is_the_sensors_fault_and_not_the_machines():
+    x = shaking(0.15).x + 1.0
+    x[FS : FS + 300] = 0
+    found = hp.examine(hp.Recording(x, FS, unit="g"), PUMP)
+    assert found.status == "check sensor" and found.velocity_mm_s < 0.2
+
+
+def test_a_dead_channel_hides_no_fault_in_another():
+    recording = shaking(9, 1)
+    found = hp.examine(replace(recording, samples=recording.samples * [[1], [0]]), PUMP)
+    assert found.status == "danger" and "Channel y" in " ".join(found.warnings)
+
+
+def test_without_any_facts_nothing_is_claimed():
+    found = hp.examine(replace(shaking(9), unit=None))
+    assert not found.judged and found.velocity_mm_s is None
+    assert found.reasons[0].startswith("Not judged") and "State the unit" in " ".join(found.warnings)
+
+
+def test_a_slow_logger_gives_a_velocity_with_a_warning():
+    found = hp.examine(shaking(9).resample(400), PUMP)
+    assert found.status == "danger" and "may be higher" in " ".join(found.warnings)
+
+
+def test_rpm_typed_as_hertz_is_doubted():
+    assert "rpm" in hp.examine(shaking(1), hp.Machine(shaft_hz=1500)).reasons[-1]
+
+
+def test_a_bearings_part_is_named_in_words_from_any_channel():
+    quiet, damaged = bearing_recording("healthy"), bearing_recording("outer severe")
+    both = hp.Recording(np.stack([quiet.x, damaged.x]), quiet.fs, ("a", "b"))
+    found = hp.examine(both, hp.Machine(shaft_hz=30, bearing="ER-16K"))
+    assert found.status in ("watch", "alarm") and "outer race" in found.reasons[0]
+
+
+def test_a_baseline_sees_a_change_within_zone_a():
+    baseline = hp.Baseline().fit([shaking(0.2, seed=seed) for seed in (1, 2)])
+    assert [hp.examine(shaking(mm_s), PUMP, baseline).status for mm_s in (0.2, 2.0)] == ["ok", "alarm"]
+
+
+def test_bad_input_in_a_check_is_a_warning_but_a_bug_is_raised():
+    def failing(error):
+        def check(case):
+            raise error
+
+        return CHECKS | {"mine": check}
+
+    found = hp.examine(shaking(5), PUMP, checks=failing(hp.InputError("Give more.")))
+    assert found.status == "alarm" and "The mine check was not made. Give more." in found.warnings
+    with pytest.raises(ValueError, match="a bug"):
+        hp.examine(shaking(5), PUMP, checks=failing(ValueError("a bug")))
+    with pytest.raises(ValueError, match="status"):
+        Outcome("fine")
+
+
+@pytest.fixture(scope="module")
+def pumps():
+    return hp.simulate("pump", per_class=6, duration=1).where(lambda r: r.label in ("healthy", "cavitation"))
+
+
+@pytest.fixture(scope="module")
+def model(pumps):
+    return hp.Diagnoser().fit_recordings(pumps)
+
+
+def test_a_model_and_a_check_that_disagree_are_explained(pumps, model):
+    alone = hp.examine(pumps.of("cavitation"), hp.Machine(limits=(20, 30, 40)), model=model)
+    assert alone.status == "alarm" and "Only the model" in " ".join(alone.warnings)
+    strict = hp.examine(pumps.of("healthy"), hp.Machine(limits=(0.1, 0.2, 0.3)), model=model)
+    assert strict.status == "danger" and "Trust the measurement" in " ".join(strict.warnings)
+
+
+def test_a_sensor_that_is_dead_half_the_time_gets_no_label(pumps, model):
+    healthy = pumps.of("healthy")
+    found = hp.examine(replace(healthy, samples=healthy.x * (healthy.times < 0.55)), model=model)
+    assert (found.status, found.verdict.label) == ("check sensor", None)
+
+
+def test_real_pumps(real_data):
+    for recording in load("vbl", channel=None):
+        found = hp.examine(replace(recording, shaft_hz=None), hp.Machine(rpm=3000, bearing="NTN 6201"))
+        if recording.meta["part"] == "healthy":
+            assert found.status in ("ok", "watch"), recording.name
+        if recording.meta["part"] in ("unbalance", "misalignment"):
+            assert found.status in ("alarm", "danger"), recording.name
+        if "misalign_220" in recording.name:
+            assert (found.channel, round(found.velocity_mm_s)) == ("y", 36)
