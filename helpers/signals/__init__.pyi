@@ -24,6 +24,7 @@ from .spectra import envelope as envelope
 from .spectra import envelope_spectrum as envelope_spectrum
 from .spectra import power_density as power_density
 from .spectra import spectrum as spectrum
+from .zones import ASSUMED_ZONES as ASSUMED_ZONES
 from .zones import ZONES as ZONES
 from .zones import Zones as Zones
 from .zones import as_zones as as_zones
