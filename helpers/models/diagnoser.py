@@ -162,7 +162,7 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         seed = as_seed(self.random_state)
         self.classifier_ = WindowClassifier(self.method, intake.fs, self.shaft_hz, self.bearing_, self.profile, seed)
         self.classifier_.fit(x, codes, groups, speeds)
-        self.usual_hum_: np.ndarray | None = usual_hum(x, codes, intake.fs)
+        self.usual_hum_: np.ndarray | None = usual_hum(x, codes, speeds, intake.fs)
         healthy = None if self.healthy_ is None else classes.index(self.healthy_)
         self.judge_ = Judge.fit(
             x, codes, groups, speeds, classes=classes, healthy=healthy, fs=intake.fs, bearing=self.bearing_, seed=seed
@@ -201,14 +201,7 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         if doubtful and verdict.label is not None:
             other, _ = self._diagnose(recording, without_doubtful_hum=True)
             if other.nearest != verdict.nearest:
-                reason = (
-                    f"It has a line at {doubtful[0]:g} Hz that the training data lacked. If that is mains hum, the "
-                    f"nearest class is {other.nearest}, and otherwise {verdict.nearest}. State the speed to tell."
-                )
-                confidence = verdict.confidence / 2  # Either explanation is as likely as the other.
-                verdict = replace(
-                    verdict, label=None, confidence=confidence, reason=reason, qualifier="", healthy=False
-                )
+                verdict = _between(verdict, other, doubtful[0])
         return replace(verdict, notes=notes)
 
     def _diagnose(self, recording: Recording, *, without_doubtful_hum: bool) -> tuple[Verdict, dict[float, bool]]:
@@ -321,6 +314,16 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         tags.input_tags.three_d_array = True
         tags.classifier_tags.poor_score = True  # On tables: a row is read as a waveform, without its offset or sign.
         return tags
+
+
+def _between(with_line: Verdict, without_line: Verdict, mains_hz: float) -> Verdict:
+    """The abstention for a recording whose class depends on whether its line at `mains_hz` is hum."""
+    reason = (
+        f"It has a line at {mains_hz:g} Hz that the training data lacked. If that is mains hum, the nearest class is "
+        f"{without_line.nearest}, and otherwise {with_line.nearest}. State the speed, or record with the machine off."
+    )
+    confidence = with_line.confidence / 2  # Either explanation is as likely as the other.
+    return Verdict(None, with_line.nearest, confidence, reason, with_line.probabilities, with_line.strangeness)
 
 
 def _healthy_class(classes: list[Any], stated: Any) -> Any:

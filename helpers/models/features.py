@@ -102,7 +102,9 @@ class Batch:
     @cached_property
     def prewhitened_envelope(self) -> np.ndarray:
         """Keeping the phase alone is cepstral prewhitening: it removes the tones and the transfer path."""
-        return envelope(fft.irfft(self.spectrum / np.sqrt(self.power + self.recipe.tiny), self.n))
+        phases = self.spectrum / np.sqrt(self.power + self.recipe.tiny)
+        in_phase, quadrature = fft.irfft(phases, self.n), fft.irfft(-1j * phases, self.n)
+        return np.sqrt(np.square(in_phase) + np.square(quadrature))
 
     @cached_property
     def decomposition(self) -> Decomposition:
@@ -305,10 +307,12 @@ def _whitened_envelope(batch: Batch) -> np.ndarray:
     width = max(int(recipe.whitening_width * batch.n), 1)
     floor = np.exp(ndimage.uniform_filter1d(np.log(size), width))
     white = batch.spectrum / np.maximum(floor, size / recipe.tone_limit)
-    squared = _power(fft.ifft(white, batch.n))
+    is_long = batch.n > (recipe.longest_envelope or batch.n)
+    n = batch.n // 2 if is_long else batch.n  # Half the samples hold every bin, and all but the fastest modulations.
+    squared = _power(fft.ifft(white, n))
     # The logarithm tames stray knocks, which would otherwise raise the noise under every line.
     tamed = np.log1p(squared / (squared.mean(axis=-1, keepdims=True) + recipe.tiny**2))
-    taper = batch.taper(batch.n)
+    taper = batch.taper(n)
     return tamed - np.vecdot(tamed, taper)[..., None] / taper.sum()
 
 

@@ -119,9 +119,8 @@ class Judge:
             stretches = stretches_where(unhealthy, starts, window_seconds, None)
             reason = f"Most of it is like the healthy class, but it is unlike any class {when(stretches)}."
             shares = np.array(list(verdict.probabilities.values()))
-            return replace(
-                self._verdict(shares, Doubt(self.signs.limits.strange_part, reason)), stretches=tuple(stretches)
-            )
+            abstention = self._verdict(shares, Doubt(self.signs.limits.strange_part, reason))
+            return replace(abstention, stretches=tuple(stretches))
         return verdict
 
     def _gather(

@@ -35,7 +35,7 @@ class Limits:
     other_machine_db: float = 9.0  # Spectra that differ by more are another machine's, whatever its lines.
     other_machine_pattern: float = 1.35  # The same for the distance between patterns.
     pattern_reach: float = 1.35  # The strangeness that a familiar pattern excuses at a known speed.
-    healthy_louder_db: float = 4.0  # About one zone of the ISO standards.
+    healthy_louder_db: float = 3.0  # Twice the power of the loudest healthy training recording.
     healthy_order_db: float = 6.0  # The least rise of one order that makes a recording not healthy,
     order_margin: float = 1.25  # or this many times the rise from one healthy training recording to the others.
     faint_order: float = 0.01  # An order with less than this share of the strongest one's power is noise.
