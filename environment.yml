@@ -5,7 +5,6 @@ channels:
 dependencies:
   - python>=3.11,<3.13
   - pip
-  - charset-normalizer
   - dask-core
   - distributed
   - hypothesis

@@ -1,3 +1,4 @@
+from .channels import Channel as Channel
 from .datasets import SOURCES as SOURCES
 from .datasets import MissingDataError as MissingDataError
 from .datasets import choose as choose
@@ -5,11 +6,14 @@ from .datasets import describe_download as describe_download
 from .datasets import download as download
 from .datasets import load as load
 from .dates import times_in_names as times_in_names
-from .folder import find_recordings as find_recordings
+from .duplicates import SampleIndex as SampleIndex
 from .folder import read_folder as read_folder
+from .read import describe_layout as describe_layout
 from .read import read as read
 from .route import Route as Route
 from .route import Stop as Stop
 from .route import read_route as read_route
+from .search import find_recordings as find_recordings
 from .snapshots import read_snapshots as read_snapshots
 from .duplicates import SampleIndex as SampleIndex
+from .text.layout import Layout as Layout

@@ -2,55 +2,73 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from helpers.errors import InputError
-from helpers.io import binary, text
+from helpers.io import arrays, instruments
 from helpers.io.columns import Column, require_size
+from helpers.io.cwru import without_file_numbers
+from helpers.io.failures import library_failures
+from helpers.io.text.labview import read_lvm
+from helpers.io.text.layout import Overrides
+from helpers.io.text.table import read_text
+from helpers.io.text.workbook import read_workbook
 
-Reader = Callable[[Path], list[Column]]
-_SIGNATURES: dict[bytes, Reader] = {
-    rb"RIF[FX]|RF64|riff|fLaC": binary.read_wav,
-    rb"MATLAB \d\.\d MAT-file|\x89HDF": binary.read_mat,
-    rb"\x93NUMPY": binary.read_npy,
-    rb"TDSm": binary.read_tdms,
-    rb"\s*    -1 *\r?\n +(58|15|18|151|164|1858|2411|2420)(b| *\r?\n(?! *-?\d+\s*\n))": binary.read_uff,
+_SIGNATURES = {
+    "wav": rb"RIF[FX]|RF64|riff|fLaC",
+    "mat": rb"MATLAB \d\.\d MAT-file|\x89HDF",
+    "npy": rb"\x93NUMPY",
+    "tdms": rb"TDSm",
+    # A mark, the number of any dataset, and then anything but the next value of a column of whole numbers.
+    "uff": rb"\s*    -1 *\r?\n +\d{2,4}(b| *\r?\n(?! *-?\d+\s*\n)| *\r?\n {7,}\d+ *\r?\n)",
+    "lvm": rb"(\xef\xbb\xbf)?LabVIEW Measurement",
+}
+_TEXT_READERS = {"text": read_text, "lvm": read_lvm, "xlsx": read_workbook}
+_BINARY_READERS = {
+    "mat": arrays.read_mat,
+    "npy": arrays.read_npy,
+    "npz": arrays.read_npz,
+    "wav": instruments.read_wav,
+    "tdms": instruments.read_tdms,
+    "uff": instruments.read_uff,
 }
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Turn whatever a damaged file makes a library raise into an InputError that names the file."""
-    try:
-        yield
-    except (MemoryError, ImportError):
-        raise
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    except Exception as error:
-        raise InputError(f"{path}: it cannot be read ({error}). Check that it is whole, or export it again.") from error
+def read_columns(path: Path, given: Overrides, notes: list[str]) -> list[Column]:
+    """Every series in a file of any format. What was guessed or repaired is added to `notes`."""
+    kind = format_of(path)
+    is_text = kind in _TEXT_READERS
+    columns = _TEXT_READERS[kind](path, given, notes) if is_text else _BINARY_READERS[kind](path, notes)
+    return without_file_numbers(columns, path, notes)
 
 
-def reader_of(path: Path) -> Reader:
+def format_of(path: Path) -> str:
+    """The key of the file's reader. Whatever has no known signature is "text"."""
+    if path.is_dir():
+        raise InputError("it is a folder. Use read_folder.")
     if not path.is_file():
-        raise InputError(
-            "it is a folder. Use read_folder." if path.is_dir() else "there is no such file. Check the path."
-        )
+        raise InputError("there is no such file. Check the path.")
     with path.open("rb") as file:
-        start = file.read(256)
+        start = file.read(512)
     if not start:
         raise InputError("it is empty. Copy or export it again.")
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("it is an Excel 97 or password-protected workbook. Save it as plain XLSX or CSV.")
     if start.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(path) as archive:
-            require_size(unpacked=sum(member.file_size for member in archive.infolist()))
-            if "xl/workbook.xml" in archive.namelist():
-                return text.read_workbook
-            if not all(name.endswith(".npy") for name in archive.namelist()):
-                raise InputError("it is an archive, not a recording. Unpack it first.")
-        return binary.read_npz
-    other = binary.read_mat if path.suffix.lower() == ".mat" and b"\0" in start else text.read_text  # Version 4.
-    return next((reader for signature, reader in _SIGNATURES.items() if re.match(signature, start)), other)
+        return _format_of_archive(path)
+    for kind, signature in _SIGNATURES.items():
+        if re.match(signature, start):
+            return kind
+    is_mat_version_4 = path.suffix.lower() == ".mat" and b"\0" in start  # It has no signature.
+    return "mat" if is_mat_version_4 else "text"
+
+
+def _format_of_archive(path: Path) -> str:
+    with library_failures(), zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+    require_size(unpacked=sum(member.file_size for member in members))
+    if any(member.filename == "xl/workbook.xml" for member in members):
+        return "xlsx"
+    if all(member.filename.endswith(".npy") for member in members):
+        return "npz"
+    raise InputError("it is an archive, not a recording. Unpack it first.")

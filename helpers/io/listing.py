@@ -10,11 +10,13 @@ from itertools import islice, zip_longest
 from pathlib import Path
 
 from helpers.errors import InputError
-from helpers.io import text
-from helpers.io.cells import SEPARATORS
 from helpers.io.columns import words
-from helpers.io.formats import reader_of
+from helpers.io.failures import naming
+from helpers.io.formats import format_of
 from helpers.io.settings import HERTZ, LEAST_RATE, LEAST_SPEED, known_unit, split_unit, to_number
+from helpers.io.text.cells import SEPARATORS
+from helpers.io.text.decoding import encoding_of_words, guess_notes, open_text
+from helpers.io.text.workbook import sheets
 
 Titles = Mapping[str, Sequence[str]]
 """For each field, patterns of the titles that its column may have, the plainest first."""
@@ -118,10 +120,15 @@ class _Table:
     places: dict[str, list[int]]
 
 
-def has_listing(path: Path, known: Titles, required: Sequence[str]) -> bool:
-    """Whether the top of a file has the titles of the `required` fields."""
-    contents, _ = _contents(path, None, _LINES_SEARCHED)
-    return any(_find_table(sheet, content, known, required) for sheet, content in contents.items())
+def top_of_listing(path: Path, known: Titles, required: Sequence[str]) -> list[str]:
+    """The first lines of a list, from its titles on, or none if the file is no list with the `required` fields."""
+    try:
+        with naming(path):
+            contents, _ = _contents(path, None, _LINES_SEARCHED)
+    except InputError:
+        return []
+    tables = [table for sheet, content in contents.items() if (table := _find_table(sheet, content, known, required))]
+    return tables[0].lines[tables[0].start - 1 :] if tables else []
 
 
 def read_listing(path: Path, known: Titles, required: Sequence[str], encoding: str | None = None) -> Listing | None:
@@ -144,11 +151,12 @@ def read_listing(path: Path, known: Titles, required: Sequence[str], encoding: s
 
 def _contents(path: Path, encoding: str | None, most: int | None) -> tuple[dict[str, str], list[str]]:
     """The text of a file, or of each sheet by its name, and a note on a guessed encoding."""
-    reader = reader_of(path)
-    if reader is text.read_text:
-        with text.open_text(path, (*text.ENCODINGS[:-1], "cp1251"), 1 << (16 if most else 26)) as stream:
-            return {"": "".join(islice(stream, most))}, []
-    return dict(text.sheets(path, most)) if reader is text.read_workbook else {}, []
+    kind = format_of(path)
+    if kind != "text":
+        return sheets(path, most) if kind == "xlsx" else {}, []
+    found = encoding or encoding_of_words(path, is_glance=most is not None)
+    with open_text(path, found) as stream:
+        return {"": "".join(islice(stream, most))}, [] if encoding else guess_notes(path.name, found)
 
 
 def _find_table(sheet: str, content: str, known: Titles, required: Sequence[str]) -> _Table | None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from helpers.errors import InputError
-from helpers.io.formats import naming
-from helpers.io.listing import COMMON_TITLES, Row, has_listing, read_listing
+from helpers.io.failures import naming
+from helpers.io.listing import COMMON_TITLES, Row, read_listing, top_of_listing
 
 _TITLES = {
     **COMMON_TITLES,
@@ -30,11 +30,7 @@ class Entry:
 
 def is_manifest(path: Path) -> bool:
     """Whether a file is a table with a column of files and a column of labels."""
-    try:
-        with naming(path):
-            return has_listing(path, _TITLES, _REQUIRED)
-    except InputError:
-        return False
+    return bool(top_of_listing(path, _TITLES, _REQUIRED))
 
 
 def read_manifest(path: Path, encoding: str | None = None) -> tuple[list[Entry], list[str]]:

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from helpers.errors import InputError
 from helpers.io.dates import Times, own_parts, possible_times, times_in
-from helpers.io.formats import naming
-from helpers.io.listing import COMMON_TITLES, Row, read_listing
+from helpers.io.failures import naming
+from helpers.io.listing import COMMON_TITLES, Row, read_listing, top_of_listing
 from helpers.io.settings import to_number
+from helpers.io.text.layout import Overrides
 from helpers.signals.bearing import Bearing
 from helpers.signals.machine import Machine, as_bearings
-from helpers.signals.recording import UNITS, canonical_unit
+from helpers.signals.recording import UNITS, Recording, canonical_unit
 
 _TITLES = {
     **COMMON_TITLES,
@@ -43,7 +44,7 @@ class Stop:
     """One recording on a route. Where `error` is set, only the file, the names and the time are filled in.
 
     Attributes:
-        file: The path of the recording.
+        file: The path of the recording, or the recording itself on a route that is built in memory.
         name: The file as the route names it.
         machine: The machine's name, or "".
         point: The name of the measuring point, or "".
@@ -57,7 +58,7 @@ class Stop:
         error: Why the row cannot be used, or "".
     """
 
-    file: Path
+    file: Path | Recording
     name: str
     machine: str = ""
     point: str = ""
@@ -79,6 +80,12 @@ class Route:
     notes: tuple[str, ...] = ()
 
 
+def is_route(path: Path) -> bool:
+    """Whether a file is a table with a column of files. A recording that states its own name does not count."""
+    rows = [line for line in top_of_listing(path, _TITLES, ["file"])[1:] if re.search(r"\w", line)]
+    return sum(bool(re.search(r"\w\.[A-Za-z]{3}", row)) for row in rows) > len(rows) / 2
+
+
 def read_route(path: str | os.PathLike[str], *, encoding: str | None = None) -> Route:
     """Read a table of recordings and their machines. A row that cannot be used gets an `error` and stops no other.
 
@@ -90,6 +97,7 @@ def read_route(path: str | os.PathLike[str], *, encoding: str | None = None) -> 
         InputError: The file is no such table, or its dates can be read in two ways.
     """
     path = Path(path).expanduser()
+    Overrides(encoding=encoding)  # Refuses an unknown one.
     with naming(path):
         listing = read_listing(path, _TITLES, ["file"], encoding)
         if listing is None:

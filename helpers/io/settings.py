@@ -7,9 +7,15 @@ from collections.abc import Iterable, Iterator
 from helpers.signals.recording import canonical_unit
 
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
-HERTZ = {"hz": 1.0, "khz": 1e3, "mhz": 1e6, "rpm": 1 / 60}
+HERTZ = {"hz": 1.0, "khz": 1e3, "mhz": 1e6, "ghz": 1e9, "rpm": 1 / 60}
 LEAST_RATE: dict[str | None, float] = {"hz": 200, None: 200}
 LEAST_SPEED: dict[str | None, float] = {"rpm": 20}
+"""By unit, the rates and speeds below which a number such as 1.480 is taken to have a thousands mark."""
+
+_SLOWEST_BARE_RATE = 100
+"""A bare 25.6 may be kilohertz, and a bare interval of 0.05 milliseconds. Neither states a rate."""
+_SIX_DIGITS = 1e-5  # The relative error of an interval that is printed with so many.
+
 OTHER_UNITS = {"°c", "°f", "degc", "bar", "kpa", "mpa", "psi", "nm", "kw", "deg", "°", "%"}
 """Units of process values that loggers write beside the vibration."""
 
@@ -18,8 +24,9 @@ _SPELLINGS = {
     for unit, spellings in {
         "s": "s sec secs second seconds sek", "ms": "ms msec millis millisecond milliseconds",
         "us": "us µs μs usec micros microsecond microseconds", "ns": "ns nanos nanoseconds", "min": "min",
-        "hz": "hz s/s sa/s sps samples/s 1/s", "khz": "khz ks/s ksa/s ksps", "mhz": "mhz",
-        "rpm": "rpm 1/min u/min r/min",
+        "hz": "hz s/s sa/s sps samples/s 1/s", "khz": "khz ks/s ksa/s ksps", "mhz": "mhz ms/s msa/s msps",
+        "ghz": "ghz gs/s gsa/s gsps",
+        "rpm": "rpm 1/min u/min r/min tr/min min-1 min⁻¹",
         "m/s^2": "mps2 ms2 m_s2 m_s_2", "mm/s": "mms mm_s mmps", "counts": "counts lsb", "Pa": "pa", "A": "amps",
     }.items()
     for spelling in spellings.split()
@@ -31,16 +38,19 @@ _RATE = (
 )
 _INTERVAL = (
     r"sampl(?:e|ing)[ _-]?(?:interval|period|time)|delta[ _]?[xt]|time[ _]?(?:step|increment)|abtastintervall"
-    r"|^(?:dt|ts|t?interval|(?:wf_|x_?)?increment)"
+    r"|horizontal[ _]?interval|[tx][ _]?inc(?:r|rement)?|^(?:dt|ts|t?interval|(?:wf_)?increment|hresolution)"
 )
 _SPEED = (
     r"(?:shaft|rotation(?:al)?|rotating|running)[ _]?(?:speed|freq(?:uency)?|rate)?|^speed|drehzahl"
     r"|(?:motor|pump)(?:[ _]?speed|(?=[^a-z]*rpm))"  # A motor's frequency is that of its supply.
 )
+_SIGNAL_UNIT = r"(?:(?:y|vertical|engineering|physical|signal|data)[ _]?)?(?:units?|eu|einheit)"
+_TIME_UNIT = r"(?:x|h|horizontal|time)[ _]?units?(?:[ _]label)?|zeiteinheit"
 _VALUE = (
     r"(?P<value>(?:[1-9]\d{0,2}(?:[.,' \xa0\u202f]\d{3})+(?:[.,]\d+)?|\d*[.,]?\d+)(?:e[+-]?\d+)?)(?![\d:]|[.,/-]\d)"
 )
 _UNIT = r"(?:1/)?[a-zµμ/]+"
+_BEFORE_SUFFIX = re.compile(r"[_ ]|(?<=[a-z])(?=[A-Z][a-z])|(?i:(?<=time)|(?<=stamp))(?=..$)")  # a_g, timeMs, TimeUS
 
 
 def known_unit(text: str) -> str | None:
@@ -54,7 +64,7 @@ def split_unit(title: str) -> tuple[str, str | None]:
     marked = re.fullmatch(r"(.*?)\s*[(\[{（](.+)[)\]}）]", title) or re.fullmatch(r"(.+?)\s*(?:/|,| in )\s*(.+)", title)
     if marked and (unit := known_unit(marked[2])) and not known_unit(title):
         return marked[1] or title, unit
-    for start in [0, *(gap.end() for gap in re.finditer(r"[_ ]|(?<=[a-z])(?=[A-Z][a-z])", title))]:
+    for start in [0, *(gap.end() for gap in _BEFORE_SUFFIX.finditer(title))]:
         # A last V or M is as likely to mean vertical or motor.
         if title[start:].lower() not in ("v", "m") and (unit := known_unit(title[start:])):
             return title, unit
@@ -62,7 +72,7 @@ def split_unit(title: str) -> tuple[str, str | None]:
 
 
 def to_number(text: str, least: float = 0.0) -> float:
-    """A number with either decimal mark. Where that would make it less than `least`, the mark groups thousands.
+    """A number with either decimal mark, or NaN. Where it would be less than `least`, the mark groups thousands.
 
     Nobody samples at 25.600 Hz, or runs a shaft at 1,797 rpm and means less than two.
     """
@@ -75,15 +85,15 @@ def to_number(text: str, least: float = 0.0) -> float:
 def _numbers(key: str, lines: Iterable[str], least: dict[str | None, float]) -> Iterator[tuple[float, str | None]]:
     """Each positive number stated for `key`, with the unit before or after it. `least` is per unit, for `to_number`."""
     pattern = re.compile(
-        rf"(?<![^\W_])(?:{key})(?![^\W_])[ _]*(?:in )?[(\[]?(?P<before>{_UNIT})?[)\]]?[\s:=：]*{_VALUE}"
-        rf"\s*[(\[]?(?P<after>{_UNIT})?",
+        rf"(?<![^\W_])(?:{key})(?![^\W_])[ _]*(?:in )?[(\[]?(?P<before>{_UNIT})?[)\]]?[\s:=：]*"
+        rf"(?:ch\d:)?{_VALUE}\s*[(\[]?(?P<after>{_UNIT})?",
         re.IGNORECASE,
     )
     for line in lines:
         for found in pattern.finditer(line):
             unit = known_unit(found["after"] or "") or known_unit(found["before"] or "")
             value = to_number(found["value"], least.get(unit, 0))
-            if value > 0 and (unit or not found["before"]):
+            if 0 < value < math.inf and (unit or not found["before"]):
                 yield value, unit
 
 
@@ -92,31 +102,62 @@ def stated_rates(lines: Iterable[str]) -> list[float]:
     lines = list(lines)
 
     def rates(key: str) -> list[float]:
-        # A bare 25.6 may be kilohertz, and a bare interval of 0.05 milliseconds: neither states a rate.
-        return [v * HERTZ[u or "hz"] for v, u in _numbers(key, lines, LEAST_RATE) if u in HERTZ or (not u and v >= 100)]
+        return [
+            value * HERTZ[unit or "hz"]
+            for value, unit in _numbers(key, lines, LEAST_RATE)
+            if unit in HERTZ or (unit is None and value >= _SLOWEST_BARE_RATE)
+        ]
 
-    steps = [v * SECONDS[u or "s"] for v, u in _numbers(_INTERVAL, lines, {}) if u in SECONDS or (not u and v <= 0.01)]
-    found = rates(_RATE) or [roundest(1 / step, 5e-6) for step in steps if step < 1] or rates("^rate")
-    return list(dict.fromkeys(rate for rate in found if rate >= 100)) or found[:1]
+    steps = [
+        value * SECONDS[unit or "s"]
+        for value, unit in _numbers(_INTERVAL, lines, {})
+        if unit in SECONDS or (unit is None and value <= 1 / _SLOWEST_BARE_RATE)
+    ]
+    from_steps = [roundest(1 / step, _SIX_DIGITS) for step in steps if step < 1]
+    found = rates(_RATE) or from_steps or rates("^rate")
+    # Loggers also state the slow rates of their process values.
+    return list(dict.fromkeys(rate for rate in found if rate >= _SLOWEST_BARE_RATE)) or found[:1]
 
 
 def stated_speed(lines: Iterable[str]) -> float | None:
     """The shaft speed in Hz, where `lines` state exactly one, with its unit."""
     lines = list(lines)
-    speeds = {v * HERTZ[u] for v, u in _numbers(_SPEED, lines, LEAST_SPEED) if u in ("hz", "rpm")}
-    speeds |= {v / 60 for v, _ in _numbers(r"^(?:x\d+)?rpm", lines, {None: 20, **LEAST_SPEED})}
-    return speeds.pop() if len({round(speed, 6) for speed in speeds}) == 1 else None
+    speeds = {value * HERTZ[unit] for value, unit in _numbers(_SPEED, lines, LEAST_SPEED) if unit in ("hz", "rpm")}
+    speeds |= {value / 60 for value, _ in _numbers("^rpm", lines, {None: LEAST_SPEED["rpm"], **LEAST_SPEED})}
+    return min(speeds) if len({round(speed, 6) for speed in speeds}) == 1 else None
+
+
+def _units(key: str, lines: Iterable[str]) -> set[str | None]:
+    """The units that are stated for `key` at the start of a line or of a cell."""
+    pattern = re.compile(rf"(?:^|[,;\t] *)(?:{key})[\s:=]+([^\s,;]+)", re.IGNORECASE)
+    return {known_unit(text) for line in lines for text in pattern.findall(line)}
 
 
 def stated_unit(lines: Iterable[str]) -> str | None:
     """The unit of vibration, where `lines` state exactly one."""
-    key = r"(?i)(?:^|[,;\t] *)(?:(?:y|engineering|physical|signal|data)[ _]?)?(?:units?|eu|einheit)[\s:=]+([^\s,;]+)"
-    units = {known_unit(text) for line in lines for text in re.findall(key, line)} - {None, *SECONDS, *HERTZ}
+    units = _units(_SIGNAL_UNIT, lines) - {None, *SECONDS, *HERTZ}
+    return units.pop() if len(units) == 1 else None
+
+
+def stated_time_unit(lines: Iterable[str]) -> str | None:
+    """The unit of the time column, where `lines` state exactly one."""
+    units = _units(_TIME_UNIT, lines) & set(SECONDS)
     return units.pop() if len(units) == 1 else None
 
 
 def roundest(rate: float, tolerance: float) -> float:
-    """The power of two, or else the number with the fewest digits, within a relative `tolerance` of `rate`."""
-    short = [float(f"{rate:.{digits}g}") for digits in range(1, 18)]
-    binary = float(2 ** int(rate * 1.5).bit_length() / 2)
-    return next(nice for nice in [*short[:2], binary, *short[2:]] if abs(nice - rate) <= tolerance * rate)
+    """The plainest rate that a measured `rate` may be, given its relative `tolerance`.
+
+    Recorders favour rates of two digits, such as 12,000, powers of two, 2.56 times a round bandwidth, and the rates
+    of audio. Any other number must fit more closely.
+    """
+
+    def rounded(value: float, digits: int) -> float:
+        return float(f"{value:.{digits}g}")
+
+    power_of_two = 2.0 ** round(math.log2(rate))
+    for_a_bandwidth = rounded(2.56 * rounded(rate / 2.56, 1), 3)
+    favoured = [rounded(rate, 1), rounded(rate, 2), power_of_two, for_a_bandwidth, 22_050.0, 44_100.0]
+    fitting = [nice for nice in favoured if abs(nice - rate) <= tolerance * rate]
+    fitting += [nice for digits in range(3, 18) if abs((nice := rounded(rate, digits)) - rate) <= tolerance * rate / 2]
+    return fitting[0]

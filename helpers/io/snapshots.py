@@ -10,10 +10,13 @@ from statistics import median
 from typing import Any
 
 from helpers.errors import InputError
-from helpers.io.clock import AGREEMENT
+from helpers.io.channels import Channel
+from helpers.io.columns import natural_order
 from helpers.io.dates import MONTH_NAME, Times, own_parts, possible_times, times_in
-from helpers.io.folder import find_recordings, same_channels
-from helpers.io.read import Channel, read
+from helpers.io.matching import reading_notes, same_channels
+from helpers.io.read import read
+from helpers.io.search import find_recordings
+from helpers.io.timing import AGREEMENT
 from helpers.progress import progress
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
@@ -40,13 +43,14 @@ def read_snapshots(
     recordings = []
     for file, taken_at in progress(_in_time_order(files, notes), "Reading"):
         recordings.append(replace(read(file, fs, channel, **layout), taken_at=taken_at))
+    notes += reading_notes(recordings)
     recordings = _alike(same_channels(recordings, notes), notes)
     return Dataset(tuple(recordings), "Your snapshots", notes=tuple(notes))
 
 
 def _in_time_order(files: list[Path], notes: list[str]) -> list[tuple[Path, datetime | None]]:
     """The files in order. They come with their times only if every name gives one beyond doubt."""
-    files = sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(file).casefold()))
+    files = sorted(files, key=natural_order)
     names = own_parts(files)
     readings = possible_times(names)
     if not all(readings[0]):

@@ -1,7 +1,6 @@
 """A vibration signal that knows its sampling rate, unit and origin."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -140,8 +139,8 @@ class Recording(Result):
 
     @property
     def sensors(self) -> tuple[str, ...]:
-        """The channels' names as they compare between files: in lower case, without CWRU's leading file number."""
-        return tuple(re.sub(r"^x\d+_", "", name.casefold()) for name in self.channels)
+        """The channels' names as they compare between files: in lower case."""
+        return tuple(name.casefold() for name in self.channels)
 
     @property
     def x(self) -> np.ndarray:

@@ -180,3 +180,54 @@ def test_every_kind_of_wav_is_refused_when_cut_short(tmp_path, options):
     path.write_bytes(path.read_bytes()[:1200])
     with pytest.raises(ValueError, match="ends in the middle"):
         read(path)
+
+
+def test_the_variables_of_version_7_3_come_in_order_and_objects_are_no_signals(tmp_path):
+    def write(**variables):
+        with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
+            file["#subsystem#/MCOS"] = np.arange(2000, dtype=np.uint8)[None] % 7
+            file["started"] = np.array([[0xDD000000, 2, 1, 1, 1, 1]], np.uint32)
+            file["started"].attrs["MATLAB_class"] = np.bytes_("datetime")
+            for name, x in variables.items():
+                file.create_dataset(name, data=x[None]).attrs["MATLAB_class"] = np.bytes_("double")
+        with (tmp_path / "a.mat").open("r+b") as file:
+            file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+        return tmp_path / "a.mat"
+
+    names = tuple(f"ch{i}" for i in range(1, 12))
+    assert read(write(**dict.fromkeys(names, X[0])), 8000).channels == names
+    with pytest.raises(ValueError, match="MATLAB objects"):
+        read(write(), 8000)
+
+
+def test_tdms_that_was_never_closed_or_is_padded(tmp_path):
+    tdms(path := tmp_path / "a.tdms", X, 8000)
+    whole = path.read_bytes()
+    size_field = whole.rindex(b"TDSm") + 12
+    unclosed = whole[:size_field] + b"\xff" * 8 + whole[size_field + 8 :]
+    for content, n, note in [
+        (whole + bytes(999), 400, "zeros"),
+        (unclosed, 400, "never"),
+        (unclosed[:-80], 390, "never"),
+    ]:
+        path.write_bytes(content)
+        recording = read(path)
+        np.testing.assert_array_equal(recording.samples, X[:, :n])
+        assert note in recording.notes[0]
+
+
+def test_the_previews_in_a_tdms_file_are_left_out(tmp_path):
+    with TdmsWriter(tmp_path / "a.tdms") as writer:
+        writer.write_segment([ChannelObject("All Data", "a", X[0]), ChannelObject("Decimated Data", "a", X[0, ::4])])
+    np.testing.assert_array_equal(read(tmp_path / "a.tdms", 8000).x, X[0])
+
+
+def test_uff_may_start_with_any_dataset(tmp_path):
+    uff(path := tmp_path / "a.uff", X, 8000)
+    path.write_text(f"    -1\n    82\n{1:10}{2:10}{8:10}\nNONE\n{1:10}{2:10}\n    -1\n{path.read_text()}")
+    assert read(path).samples.shape == X.shape
+
+
+def test_a_speed_typed_as_text_in_a_sheet(tmp_path):
+    workbook(tmp_path / "a.xlsx", Data=[["x", "Speed [rpm]"], *([x, "1\xa0500"] for x in X[0])])
+    assert read(tmp_path / "a.xlsx", 8000).shaft_hz == 25

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 import soundfile
 
-from helpers.io.folder import find_recordings, read_folder
+from helpers.io import find_recordings, read_folder
 
 
 @pytest.fixture
@@ -171,7 +171,7 @@ def test_a_manifest_as_spreadsheets_save_it(tmp_path, put, separator, encoding, 
             ("Außenring", "NA", 30, 600, "g"),
         ]
         np.testing.assert_allclose(data[0].x, x[0][:, 1])
-    assert "data/d.csv" in data.notes[0]
+    assert "data/d.csv" in " ".join(data.notes)
 
 
 def test_a_manifest_typed_by_hand(tmp_path, put):
@@ -248,12 +248,24 @@ def test_the_cwru_index_is_a_manifest(real_data):
         ("utf-8", "à côté"),
         ("utf-8", "норма"),
         ("cp1252", "déséquilibre"),
+        ("utf-8", "bad 🔥⚠ 𠮷"),
+        ("gbk", "轴承故障"),
+        ("cp1250", "łożysko uszkodzone"),
     ],
 )
 def test_a_manifest_keeps_the_letters_of_its_language(tmp_path, put, encoding, label):
     put(f"{label}.csv")
     (tmp_path / "list.csv").write_bytes(f"file,label\n{label}.csv,{label}\n".encode(encoding))
-    assert read_folder(tmp_path, 8000)[0].label == label
+    data = read_folder(tmp_path, 8000)
+    assert data[0].label == label
+    assert any("guessed" in note for note in data.notes) != encoding.startswith("utf")
+    assert read_folder(tmp_path, 8000, encoding=encoding).notes == ()
+
+
+def test_a_route_among_the_recordings_is_none_of_them(tmp_path, put):
+    put("a.csv", "Name,a.csv\nx")
+    (tmp_path / "round.csv").write_text("file,rpm\na.csv,1480\n")
+    assert find_recordings(tmp_path) == ([tmp_path / "a.csv"], [tmp_path / "round.csv"])
 
 
 def test_a_long_manifest_is_decoded_as_a_whole(tmp_path, put):

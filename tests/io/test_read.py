@@ -36,11 +36,11 @@ def test_a_cwru_file_that_holds_two_recordings(tmp_path):
     variables = {"X098_DE_time": X[0, :400], "X099_DE_time": X[1], "X099_FE_time": X[2], "X099RPM": 1750}
     for name in ("99.mat", "other.mat"):
         scipy.io.savemat(tmp_path / name, variables)
-    recording = read(tmp_path / "99.mat", 48000, "DE")
-    assert (recording.channels, recording.shaft_hz) == (("X099_DE_time",), pytest.approx(1750 / 60))
-    for name, channel in (("99.mat", None), ("other.mat", "DE")):
-        with pytest.raises(ValueError, match=r"X098_DE_time.*X099_DE_time"):
-            read(tmp_path / name, 48000, channel)
+    for channel in ("DE", "X099_DE_time", 0):
+        recording = read(tmp_path / "99.mat", 48000, channel)
+        assert (recording.sensors, recording.n, recording.shaft_hz) == (("de_time",), 500, pytest.approx(1750 / 60))
+    with pytest.raises(ValueError, match=r"X098/DE_time.*X099/DE_time"):
+        read(tmp_path / "other.mat", 48000, "DE")
 
 
 def test_the_rate_is_never_guessed(save):
@@ -78,7 +78,12 @@ def test_channels_share_one_unit(save):
 
 def test_speed_comes_from_a_column_only_with_its_unit(save):
     assert read(save("x,Speed [rpm]", X[0], 1500 + 0 * T), 8000).shaft_hz == 25
-    assert read(save("x,Speed", X[0], 1500 + 0 * T), 8000).shaft_hz is None
+    unknown = read(save("x,Speed", X[0], 1500 + 0 * T), 8000)
+    assert unknown.shaft_hz is None and "'Speed'" in unknown.notes[0]
+
+
+def test_a_speed_that_varies_is_kept_for_each_sample(save):
+    np.testing.assert_allclose(read(save("x,rpm", X[0], 1200 + 6000 * T), 8000).speed, 20 + 100 * T)
 
 
 @pytest.mark.parametrize(

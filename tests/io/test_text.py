@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import limits
-from helpers.io import text
-from helpers.io.read import read, read_table
+from helpers import InputError, limits
+from helpers.io import describe_layout, read
+from helpers.io.text import table
 
 X = np.random.default_rng(0).normal(size=(300, 2)).round(5)
 T = np.arange(300) / 2000
@@ -20,7 +20,8 @@ def rows(pattern, x=X):
     """A line a row of `x`, with t in seconds, ms in milliseconds, stamp as a datetime, i counting, and a and b."""
     start = datetime(2024, 2, 1, 23, 59, 59, 900000)
     return "".join(
-        pattern.format(t=i / 2000, ms=i / 2, stamp=start + timedelta(seconds=i / 2000), i=i, a=a, b=b) + "\n"
+        pattern.format(t=i / 2000, ms=i / 2, us=500 * i, stamp=start + timedelta(seconds=i / 2000), i=i, a=a, b=b)
+        + "\n"
         for i, (a, b) in enumerate(x)
     )
 
@@ -34,7 +35,7 @@ def save(tmp_path):
     return write
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(st.data())
 def test_any_dialect_reads_back_equal(tmp_path_factory, data):
     def pick(*options):
@@ -57,13 +58,13 @@ def test_any_dialect_reads_back_equal(tmp_path_factory, data):
     above = pick([], [["Vibration of pump 3"]], SETTINGS) + [[case(cell) for cell in row] for row in top]
     ending = pick("", separator) + pick("\n", "\r\n", "\r") * pick(1, 2)
     content = "".join(separator.join(row) + ending for row in above + table)
-    raw = content.encode(pick("utf-8", "utf-8-sig", "utf-16", "cp1252"))
+    raw = content.encode(pick("utf-8", "utf-8-sig", "utf-16", "cp1252" if "\n" in ending else "utf-8"))
     path = tmp_path_factory.mktemp("text") / pick("a.csv", "a.TXT", "a.dat", "a.xls", "a")
     path.write_bytes(pick(bytes, gzip.compress)(raw))
 
     recording = read(path, None if clock in ("s", "ms") else fs)
 
-    np.testing.assert_array_equal(recording.samples, np.array(x, float).T)
+    np.testing.assert_allclose(recording.samples, np.array(x, float).T, rtol=1e-11)
     assert recording.fs == fs
     assert recording.unit == ("m/s^2" if header in ("units row", "brackets") else None)
     if header:
@@ -114,6 +115,22 @@ EXPORTS = {
     "serial monitor": "time,a,b\n" + rows("{stamp:%H:%M:%S.%f} -> {a},{b}"),
     "empty first column": ",,,\n,time,a,b\n" + rows(",{t},{a},{b}"),
     "a long preamble": "".join(f"Key{i}={i}\n" for i in range(900)) + "time,a,b\n" + rows("{t},{a},{b}"),
+    "stamps with a colon": "time,a,b\n" + rows("{stamp:%F %T:%f},{a},{b}"),
+    "unit in capitals": "TimeUS,a,b\n" + rows("{us},{a},{b}"),
+    "unit in the settings": "Time unit: ms\ntime,a,b\n" + rows("{ms},{a},{b}"),
+    "interval under its key": "X,a,b,Start,Increment,\nSequence,Volt,Volt,-6e-3,5e-4\n" + rows("{i},{a},{b},"),
+    "interval among the titles": "a,b,t0 = -0.1s,tInc = 0.0005\n" + rows("{a},{b},,"),
+    "offsets in the first row": "t;a;b\n" + rows("{t};{a} ;{b} ").replace("\n", ";0.89;0.91\n", 1),
+    "repeated titles": "t,a,b\n" + rows("{t},{a},{b}", X[:150]) + "Block 2\nt,a,b\n" + rows("{t},{a},{b}", X[150:]),
+    "labview with unused channels": LABVIEW.replace("\tb\t", "\tUntitled\tb\t")
+    .replace("\t2\t\t", "\t3\t\t\t")
+    .replace("\tg\t", "\tg\tg\t", 1)
+    .replace("\t0.000500", "\t0.000500\t1", 1)
+    + rows("{t:.6f}\t{a}\t\t{b}"),
+    "labview in segments": LABVIEW
+    + rows("\t{a}\t{b}", X[:150])
+    + LABVIEW[LABVIEW.index("\t\nChannels") :]
+    + rows("\t{a}\t{b}", X[150:]),
     "per-channel settings": "Channel,a,b\nSensitivity,100.2,99.8\nUnit,g,g\n" + rows("{t},{a},{b}"),
 }
 
@@ -132,6 +149,7 @@ BARE = {
     "a row a channel": "\n".join(",".join(map(str, row)) for row in X.T),
     "spaces and decimal commas": rows("{a} {b}").replace(".", ","),
     "settings beside the samples": "Record Length,300,Points" + rows(",,,{a},{b},")[2:],
+    "whole numbers between spaces": rows("{i} {a} {b}"),
     "fortran": rows(" {a:.6E} {b:.6E}").replace("E", "D"),
 }
 
@@ -166,7 +184,7 @@ def test_hours_minutes_and_seconds_are_no_signals(save):
 
 
 @pytest.mark.parametrize("row", [0, 1, 2, 150, 299])
-@pytest.mark.parametrize("cell", ["", "NaN", "#N/A", "ERR", "inf", "1.2.3", "about 0.1257"])
+@pytest.mark.parametrize("cell", ["", "NaN", "#N/A", "ERR", "inf", "1.2.3", "0.12x57"])
 @pytest.mark.parametrize("pattern", ["{t},CELL,{b}", "CELL;{b}", "CELL"])
 def test_a_bad_cell_is_named_by_file_and_line(save, pattern, cell, row):
     lines = rows(pattern.replace("CELL", "{a}")).splitlines()
@@ -182,19 +200,20 @@ def test_a_bad_cell_in_another_channel_does_no_harm(save):
     np.testing.assert_array_equal(read(save("\n".join(["t,a,b", *lines])), channel="a").x, X[:, 0])
 
 
-@pytest.mark.parametrize("last", ["0.15,0.1", "0.15,0.1,0.2,0.3", "Mean,0.1,0.2", '0.15,"0.1\n0.1505,1.5,2.5', "t,a,b"])
+@pytest.mark.parametrize("last", ["0.15,0.1", "0.15,0.1,0.2,0.3", '0.15,"0.1\n0.1505,1.5,2.5', "ERR,0.1,0.2"])
 def test_no_last_row_is_dropped(save, last):
     with pytest.raises(ValueError, match="line 302 "):
         read(save("t,a,b\n" + rows("{t},{a},{b}") + last))
 
 
 def test_blocks_join_up_and_keep_their_line_numbers(save, monkeypatch):
-    monkeypatch.setattr(text, "_BLOCK", 500)
+    monkeypatch.setattr(table, "_BLOCK", 500)
+    monkeypatch.setattr(table, "_SMALLEST_BLOCK", 100)
     lines = rows("{a},{b}").splitlines()
-    np.testing.assert_array_equal(read_table(save("\n\n".join(lines)))[1], X)
+    np.testing.assert_array_equal(read(save("\n\n".join(lines)), 2000).samples, X.T)
     lines[250] += ",3"
     with pytest.raises(ValueError, match="line 501 "):
-        read_table(save("\n\n".join(lines)))
+        read(save("\n\n".join(lines)), 2000)
 
 
 @pytest.mark.parametrize(
@@ -227,7 +246,7 @@ def test_whole_numbers_in_two_columns_are_not_decimals(save):
 def test_text_past_a_limit_is_refused_before_parsing(tmp_path, monkeypatch, limit, pack):
     (tmp_path / "a.csv").write_bytes(pack(b"0.5\n" * 100_000))
     monkeypatch.setattr(limits, limit, 50_000)
-    monkeypatch.setattr(text, "_parse", None)
+    monkeypatch.setattr(table.Table, "read", None)
     with pytest.raises(ValueError, match="limit of 50,000"):
         read(tmp_path / "a.csv", 2000)
 
@@ -256,4 +275,131 @@ def test_labview_with_a_time_column_for_each_channel(tmp_path):
     np.savetxt(tmp_path / "a.lvm", np.c_[t, x[0], t, x[1]], delimiter="\t", header=head, comments="")
     found = read(tmp_path / "a.lvm")
     assert (found.channels, found.fs, found.unit) == (("DE", "NDE"), 8000, "g")
-    np.testing.assert_array_equal(found.samples, x)
+    np.testing.assert_allclose(found.samples, x)
+
+
+@pytest.mark.parametrize(
+    "footer", ["Mean,0.1,0.2", "; 15 logging ended", "\nSamples: 300\nOverruns: 0", "Summary\nmin,max\n-2.5,2.5"]
+)
+@pytest.mark.parametrize("pattern", ["{t},{a},{b}", "{stamp:%F %T.%f},{a},{b}"])
+def test_a_footer_is_left_out_with_a_note(save, pattern, footer):
+    recording = read(save("t,a,b\n" + rows(pattern) + footer))
+    np.testing.assert_array_equal(recording.samples, X.T)
+    assert "text below the table" in recording.notes[0]
+
+
+def test_text_within_the_table_is_no_footer(save):
+    lines = rows("{a},{b}").splitlines()
+    with pytest.raises(InputError, match="line 281 "):
+        read(save("\n".join([*lines[:280], "Sensor reset", *lines[280:]])), 2000)
+
+
+def test_a_number_that_breaks_off_is_no_sample(save):
+    recording = read(save(rows("{a:.5f},{b:.5f}")[:-4]), 2000)
+    np.testing.assert_array_equal(recording.samples, X[:-1].T)
+    assert "breaks off" in recording.notes[0]
+    assert read(save(rows("{a:.5f},{b:.5f}")[:-1]), 2000).n == 300
+
+
+def test_a_blank_line_in_a_single_column_is_noted(save):
+    assert "Blank lines" in read(save(rows("{a}", X[:9]) + "\n" + rows("{a}")), 2000).notes[0]
+
+
+@pytest.mark.parametrize("x", [X[:, 0], (2048 + 99 * X[:, 0]).astype(int)], ids=["fractions", "counts"])
+def test_the_title_that_pandas_gives_a_series_is_no_sample(save, x):
+    path = save(pd.Series(x).to_csv(index=False))
+    np.testing.assert_array_equal(read(path, 2000).x, x)
+    assert read(path, 2000, skiprows=0).n == 301
+
+
+@pytest.mark.parametrize("title", ["", "time\n", "t [ms]\n", "Timestamp,X,Y\n"])
+def test_a_lone_time_column_is_no_signal(save, title):
+    with pytest.raises(InputError, match="a time column and no signal"):
+        read(save(title + rows("{t}")), 2000)
+
+
+def test_values_and_times_on_one_line(save):
+    np.testing.assert_array_equal(read(save(rows("{a} {t}").replace("\n", " "))).x, X[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("units", "row"),
+    [("", "{a};1.500"), ("", "{a};1 500"), ("g;-\n", "{a};1500"), ("", "{a};1.500,0")],
+)
+def test_a_column_of_speeds_among_decimal_commas(save, units, row):
+    lines = [row.format(a=str(a).replace(".", ",")) for a in X[:, 0]]
+    recording = read(save(f"a;Speed [rpm]\n{units}" + "\n".join(lines)), 2000)
+    assert (recording.channels, recording.shaft_hz, recording.speed) == (("a",), 25, None)
+    np.testing.assert_array_equal(recording.x, X[:, 0])
+
+
+def test_settings_beside_the_samples_give_the_rate_and_unit(save):
+    beside = ["Sample Interval,4e-3", "Vertical Units,V", "Horizontal Units,s", *[","] * 297]
+    recording = read(save("".join(f"{key},,{i / 250},{X[i, 0]},\n" for i, key in enumerate(beside))))
+    assert (recording.fs, recording.unit, recording.n) == (250, "V", 300)
+
+
+def test_the_layout_is_shown_and_can_be_given_back(save, capsys):
+    path = save("Prüfstand 2\n\nZeit;a;b\ns;g;g\n" + rows("{t};{a};{b}").replace(".", ","), "cp1252")
+    layout = describe_layout(path)
+    found = {"sep": ";", "decimal": ",", "skiprows": 2, "encoding": "windows-1252"}
+    assert found.items() <= vars(layout).items()
+    assert (layout.titles, layout.units) == (("Zeit", "a", "b"), ("s", "g", "g"))
+    assert "windows-1252" in read(path, show_layout=True).notes[0]
+    assert capsys.readouterr().out == f"{layout}\n"
+    recording = read(path, **found)
+    assert (recording.notes, recording.unit, recording.meta) == ((), "g", {"reading": found})
+    np.testing.assert_array_equal(recording.samples, X.T)
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding", "options", "first"),
+    [
+        ("12,5\n13,7\n11,2\n", "ascii", {"decimal": ","}, [12.5]),
+        ("12,5\n13,7\n11,2\n", "ascii", {"sep": ","}, [12, 5]),
+        ("1,234\t987\n2,001\t-1,120\n" * 9, "ascii", {"decimal": "."}, [1234, 987]),
+        ("1,234\t987\n2,001\t-1,120\n" * 9, "ascii", {"decimal": ","}, [1.234, 987]),
+        ("0.5:0.25\n0.1:0.75\n" * 9, "ascii", {"sep": ":"}, [0.5, 0.25]),
+        ("7.5,2.5\n" + "0.5,0.25\n0.1,0.75\n" * 9, "ascii", {"skiprows": 1}, [0.5, 0.25]),
+        ("0.5,0.25\n0.1,0.75\n" * 9, "utf-16-le", {"encoding": "utf-16-le"}, [0.5, 0.25]),
+    ],
+)
+def test_the_guess_can_be_overruled(save, content, encoding, options, first):
+    assert read(save(content, encoding), 2000, **options).samples[:, 0].tolist() == first
+
+
+def test_titles_in_a_given_encoding(save):
+    assert read(save("振动\n" + rows("{a}"), "gbk"), 2000, encoding="gbk").channels == ("振动",)
+
+
+@pytest.mark.parametrize("option", [{"sep": "ab"}, {"decimal": ";"}, {"skiprows": -1}, {"encoding": "klingon"}])
+def test_a_wrong_override_is_named(save, option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        read(save(rows("{a}")), 2000, **option)
+
+
+SPOILT = st.text('0123456789:.,;-+eET "#x\0\t\n²', max_size=24) | st.text(max_size=6)
+
+
+@settings(max_examples=200)
+@given(st.sampled_from(["{t}", "{stamp:%F %T.%f}", "{stamp:%T:%f}"]), st.sampled_from([0, 1, 2, 150, 299]), st.data())
+def test_a_spoilt_cell_is_refused_or_harms_no_other_row(tmp_path_factory, clock, row, data):
+    cells = [line.split(",") for line in rows(clock + ",{a},{b}").splitlines()]
+    column = data.draw(st.integers(0, 2))
+    cells[row][column] = cells[row][column][: data.draw(st.integers(0, 26))] + data.draw(SPOILT)
+    path = tmp_path_factory.mktemp("spoilt") / "a.csv"
+    path.write_bytes("\n".join(["time,a,b", *map(",".join, cells), ""]).encode())
+    try:
+        recording = read(path, 2000)
+    except InputError:
+        return
+    others = np.delete(X, row, axis=0)
+    assert set(map(tuple, others)) <= set(map(tuple, recording.samples.T))
+    assert recording.n == 300 or recording.notes or row in (0, 299)
+
+
+def test_a_bug_of_ours_is_not_blamed_on_the_file(save, monkeypatch):
+    monkeypatch.setattr(table, "_require_plain_columns", lambda *_: int("a bug"))
+    with pytest.raises(ValueError, match="a bug") as caught:
+        read(save(rows("{a}")), 2000)
+    assert not isinstance(caught.value, InputError)

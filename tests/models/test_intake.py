@@ -73,6 +73,6 @@ def test_batches_cover_every_sample_and_stay_small(n, window):
     assert max(batch.size for batch in batches) <= 200 + window
 
 
-def test_channels_match_across_letter_case_and_cwru_file_numbers():
-    learnt = Intake.of(Dataset([recording("X097_DE", "X097_FE"), recording("X105_DE", "X105_FE")]), 100)
-    assert learnt.conform(recording("X118_BA", "X118_FE", "x118_de")).samples[:, 0].tolist() == [2, 1]
+def test_channels_match_across_letter_case():
+    learnt = Intake.of(Dataset([recording("DE", "FE"), recording("de", "Fe")]), 100)
+    assert learnt.conform(recording("BA", "FE", "de")).samples[:, 0].tolist() == [2, 1]

@@ -1,0 +1,98 @@
+"""The lines and cells of delimited text: what each holds, and its value."""
+
+import csv
+import re
+
+import numpy as np
+import pandas as pd
+
+SEPARATORS = ("\t", ";", "|", ",", " ")
+ARROW = " -> "  # What a serial monitor puts between its time stamp and the line it received.
+
+# The kinds of cell. A row's kinds are a string with one of these letters for each cell.
+NUMBER, STAMP, TEXT, EMPTY = "n", "s", "t", "-"
+
+NO_SAMPLE = re.compile(
+    r"""
+      (?!""\s*$) [\s,;|"\x1a\0]*$       # Nothing but separators. A lone "" is an empty cell.
+    | "?\# (?![a-z/0]+[!?]|n/?[av])     # A comment, but not a spreadsheet's error such as #N/A.
+    | ;[ ]*[a-z][^;]*$                  # A comment in the style of an INI file.
+    | [-=*_]{4,}\s*$ | ```              # A rule.
+    | \W*(end|eof)\b\D*$                # An end mark.
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+_GROUPED = re.compile(
+    r"""[+-]?[1-9]\d{0,2} (?:
+          (?:[,'’ \xa0\u202f]\d{3})+ \.\d+      # 1,234.5
+        | (?:[.'’ \xa0\u202f]\d{3})+ ,\d+       # 1.234,5
+        | (?:['’ \xa0\u202f]\d{3})+             # 1 234
+        | (?:,\d{3}){2,} | (?:\.\d{3}){2,}      # 1,234,567
+    )""",
+    re.VERBOSE,
+)
+"""A number whose thousands mark cannot be mistaken for its decimal mark."""
+
+TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+"""A number such as 1,234, whose mark may be either."""
+
+_PLAIN_NUMBER = re.compile(r"[+\-−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eEdD][+-]\d+|[eE]\d+)?")
+_WITH_UNIT = re.compile(r"[+-]?\d+\.\d+ ?[^\d\s,;|]{1,5}")
+_MISSING = re.compile(r"(?i)|[-?*]+|#\S+[!?]|#?n/?[av]|[+-]?(nan|inf|infinity)|null|none|err\w*|over\w*|ovl\w*")
+_TIME_OF_DAY = re.compile(
+    r"(?<![\d+:])(?:(?P<hour>\d\d?):)?(?P<minute>\d\d?):(?P<second>\d\d)(?:(?P<mark>[.,:])(?P<part>\d+))?(?![\d:])"
+)
+_ISO_STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?")
+
+
+def cells(line: str, sep: str) -> list[str]:
+    """The cells of a line, without quotes or padding. A space as `sep` stands for any run of white space."""
+    line = " ".join(line.split()) if sep == " " else line.replace(ARROW, sep)
+    if '"' in line and len(line) < csv.field_size_limit():
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=sep, skipinitialspace=True))]
+    return [cell.strip() for cell in line.split(sep)]
+
+
+def kind_of(cell: str) -> str:
+    """NUMBER, STAMP for a time of day, EMPTY for nothing or a mark of a missing value, and otherwise TEXT."""
+    # A number with a unit glued on is then refused by its row, and not passed over as a column of text.
+    if _PLAIN_NUMBER.fullmatch(cell) or _GROUPED.fullmatch(cell) or _WITH_UNIT.fullmatch(cell):
+        return NUMBER
+    if _MISSING.fullmatch(cell):
+        return EMPTY
+    return STAMP if _TIME_OF_DAY.search(cell) else TEXT
+
+
+def kinds_of(line: str, sep: str) -> str:
+    return "".join(map(kind_of, cells(line, sep)))
+
+
+def to_float(cell: str, decimal: str, trust_decimal: bool = False) -> float:
+    """The number in a cell, or NaN. Among decimal commas, 1.234 is a number only if we `trust_decimal`."""
+    if _GROUPED.fullmatch(cell):
+        cell = re.sub(r"[^\d.,+-]|[.,](?=\d{3}\D)", "", cell)
+    if TWO_WAYS.fullmatch(cell) and decimal not in cell:
+        return float(re.sub("[.,]", "", cell)) if trust_decimal else np.nan
+    if not _PLAIN_NUMBER.fullmatch(cell) or (decimal == "." and "," in cell):
+        return np.nan
+    return float(cell.replace("−", "-").replace(",", ".").upper().replace("D", "E"))  # D is Fortran's exponent.
+
+
+def iso_moment(stamp: str) -> pd.Timestamp | None:
+    """The moment that a stamp in the international form names, or None for any other form."""
+    moment = pd.to_datetime(stamp if _ISO_STAMP.fullmatch(stamp) else "", errors="coerce", utc=True)
+    return None if pd.isna(moment) else moment.as_unit("us")
+
+
+def to_seconds(stamps: pd.Series, origin: pd.Timestamp | None) -> np.ndarray:
+    """Seconds since `origin` for ISO stamps, and without an origin, seconds since midnight. A spoilt stamp is NaN."""
+    if origin is not None:
+        moments = pd.to_datetime(stamps.str.strip(), format="ISO8601", errors="coerce", utc=True)
+        return (moments.dt.as_unit("us") - origin).dt.total_seconds().to_numpy()
+    clock = stamps.str.extract(_TIME_OF_DAY)
+    digits = clock["part"].fillna("0")
+    # After a colon stands a count of milliseconds, which may lack its leading zeros.
+    digits = digits.where(clock["mark"] != ":", digits.str.zfill(3))
+    time = clock["hour"].fillna("0") + ":" + clock["minute"] + ":" + clock["second"] + "." + digits.str[:9]
+    return pd.to_timedelta(time, errors="coerce").to_numpy() / np.timedelta64(1, "s")

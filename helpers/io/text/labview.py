@@ -1,0 +1,69 @@
+"""LabVIEW's measurement files (LVM), through lvm_read."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from helpers.errors import InputError
+from helpers.io.columns import Column, require_size
+from helpers.io.failures import library_failures
+from helpers.io.text.decoding import open_text
+from helpers.io.text.layout import Overrides
+from helpers.io.text.table import read_text, with_encoding
+
+
+def read_lvm(path: Path, given: Overrides, notes: list[str]) -> list[Column]:
+    """The channels of all segments, joined. With `sep`, `decimal` or `skiprows`, it is read as any other text."""
+    import lvm_read
+
+    if given != Overrides(encoding=given.encoding):
+        return read_text(path, given, notes)
+    require_size(unpacked=path.stat().st_size)
+    with open_text(path, str(with_encoding(path, given, notes).encoding)) as stream:
+        text = stream.read()
+    # To lvm_read a blank line starts a segment, so keep one only before a segment's header.
+    text = re.sub(r"(?m)^[\t, ]*\n", "", text)
+    text = re.sub(r"(?m)^(Channels[\t,])", r"\n\1", text)
+    text = re.sub(r"(?m)^Notes[\t,].*\n|^\*\*\*Start_Special\*\*\*(.*\n)*?\*\*\*End_Special\*\*\*.*\n", "", text)
+    text = re.sub(r"(?m)^((?:Decimal_Separator|X_Columns)\t[^\t\n]+)\t+$", r"\1", text)
+    with library_failures():
+        content = lvm_read.read_str(text)
+    segments = [content[i] for i in range(content["Segments"]) if content[i]["data"].size]
+    if not segments:
+        raise InputError("it holds no signal. Export it again.")
+    if len({(*segment["Channel names"], *map(str, segment.get("Delta_X", ()))) for segment in segments}) > 1:
+        raise InputError("its segments differ in their channels or rates. Save each segment as a file of its own.")
+    if len(segments) > 1:
+        notes.append(f"Its {len(segments)} segments were joined.")
+    return _columns(segments, content.get("X_Columns") != "No", notes)
+
+
+def _columns(segments: list[dict[str, Any]], starts_with_time: bool, notes: list[str]) -> list[Column]:
+    header = segments[0]
+    if "Frequency" in header.get("X_Dimension", ()):
+        raise InputError("it holds a spectrum, not a waveform. Export the time signal.")
+    columns, unused = [], []
+    for i, title in enumerate(header["Channel names"]):
+        values = np.concatenate([segment["data"][:, i : i + 1].ravel() for segment in segments])
+        if np.isnan(values).all():
+            unused += [] if title in ("X_Value", "Comment", "") else [title]
+        elif title == "X_Value":
+            columns.append(Column("time", values, "s", place=_place))
+        else:
+            position = i - 1 if starts_with_time else i  # The header has no cell for the first time column.
+            unit, step = (_entry(header, key, position) for key in ("Y_Unit_Label", "Delta_X"))
+            columns.append(Column(title, values, unit, (f"dt\t{step} s",), place=_place))
+    if unused:
+        notes.append(f"Channels without samples are left out: {', '.join(unused)}.")
+    return columns
+
+
+def _entry(header: dict[str, Any], key: str, position: int) -> str:
+    entries = header.get(key, [])
+    return str(entries[position]) if position < len(entries) else ""
+
+
+def _place(index: int) -> str:
+    return f"row {index + 1} of the samples"
