@@ -46,6 +46,7 @@ _DRIFT_OVER_VELOCITY = 5.0
 _SLOPE_FALL = 1.5  # Between the velocity band's first octave and the next two, in amplitude.
 _SHORT_GAP_SECONDS = 0.002  # A straight line bridges such a gap. Across a longer one it would add a false velocity.
 _OWN_LINE_SHARE = 0.05  # Of the velocity's power. A shaft's first order has at least as much, and faint hum less.
+_LONG, _AMPLE_RATE = 2**20, 8000.0  # In samples, and in Hz.
 _HANN_WIDTH = 1.5  # The squared amplitudes of a tone's bins add up to this many times its own.
 _INTEGRATIONS = {"velocity": 0, "displacement": -1}
 
@@ -132,7 +133,10 @@ class Channel:
     @cached_property
     def peaks(self) -> Peaks:
         """The spectrum up to the top of the velocity band. It is taken once, after the gaps have been bridged."""
-        whole = Peaks.of(self.x, self.fs)
+        # Means over a few samples keep a long, fast recording's spectrum small. They hardly alias into this band.
+        count = max(int(self.fs / _AMPLE_RATE), 1) if len(self.x) > _LONG else 1
+        means = self.x[: len(self.x) // count * count].reshape(-1, count).mean(axis=1) if count > 1 else self.x
+        whole = Peaks.of(means, self.fs / count)
         return Peaks(whole.amplitude[: int(_VELOCITY_BAND[1] / whole.step) + 1], whole.step)
 
     @cached_property

@@ -157,6 +157,13 @@ def test_a_line_of_the_machine_is_not_hum(lines, shaft_hz):
     assert not health.faults and np.array_equal(health.usable.x, x)
 
 
+def test_hum_is_found_in_a_long_and_fast_recording():
+    t = np.arange(1_100_001) / 100_000
+    machine = 0.01 * np.random.default_rng(0).normal(size=len(t))
+    health = check_sensor(Recording(machine + np.sin(2 * np.pi * 50.02 * t), 100_000, shaft_hz=18))
+    assert abs(health.usable.x - machine).max() < 0.001
+
+
 def test_hum_beside_a_two_pole_motors_line_is_removed_and_the_line_stays():
     motor = 0.01 * NOISE + 0.1 * tone(49.3) + 0.03 * tone(98.6)
     assert velocity_rms(check(motor + tone(50), 50).usable) == pytest.approx(velocity(motor), rel=0.1)
