@@ -169,7 +169,10 @@ def _find_table(sheet: str, content: str, known: Titles, required: Sequence[str]
             titles = [_tidy(title) for title in next(_split([line.lstrip("# ")], separator), [])]
             places = _places(titles, known)
             has_required = len({places[field][0] for field in required if field in places}) == len(required)
-            is_a_sentence = separator == " " and len(titles) > len(places) + (len(places) > 1)
+            # Spaces part the titles only where nothing else does, and where nearly every word is a title.
+            has_other_marks = any(mark in line for mark in SEPARATORS if mark != " ")
+            unknown_words = len(titles) - len(places)
+            is_a_sentence = separator == " " and (has_other_marks or unknown_words >= min(len(places), 2))
             if has_required and not is_a_sentence:
                 tables.append(_Table(sheet, lines, number, separator, titles, places))
     return max(tables, key=lambda table: (len(table.places), len(table.titles)), default=None)

@@ -54,8 +54,10 @@ def settle_rate(
     if not named and len(measured) > 1 and sure and measured[1] <= _FASTEST_RECORDER:
         notes.append("Its time column has no unit, and is taken to count seconds. If it does not, give fs.")
     # An interval that is printed with few digits is less exact than the whole time column.
-    if sure and not given and not float(rate).is_integer() and _agrees(rate, sure):
-        rate = sure[0]
+    if sure and not given and _agrees(rate, sure):
+        only_the_clock_is_round = sure[0] % 100 == 0 and rate % 100 != 0 and grid.doubt < AGREEMENT / 10
+        if only_the_clock_is_round or not float(rate).is_integer():
+            rate = sure[0]
     return rate, grid
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from helpers.errors import InputError
@@ -32,6 +32,9 @@ _TITLES = {
 
 _YES = ("yes", "y", "true", "1", "1.0", "x", "✓", "✔", "baseline", "healthy", "ja", "wahr", "oui", "vrai", "si", "sí")
 _NO = ("", "no", "n", "false", "0", "0.0", "nein", "falsch", "non", "faux")
+
+_SERIAL_DATE = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # A spreadsheet's date without its format counts days.
+_DAY_ZERO = datetime(1899, 12, 30)
 
 _ABOUT = re.compile(r"(?i)^(~|≈|ca\.?|approx\.?|about) ?")
 _BETWEEN = re.compile(r"(?i) ?(?:(?<!\de)[-–—−~…;]|\.{2,3}|to|bis|, |(?<=\d{3}),(?=\d{4})) ?")
@@ -136,6 +139,8 @@ def _stop(row: Row, taken_at: datetime | None) -> Stop:
 def _written_time(row: Row) -> str:
     """The row's date with its time of day, which may have a column of its own."""
     date, clock = row.optional("taken_at"), row.optional("time")
+    if _SERIAL_DATE.fullmatch(date):
+        date = str(_DAY_ZERO + timedelta(seconds=round(86_400 * float(date.replace(",", ".")))))
     if not date:
         return "" if re.fullmatch(r"[\d:]+( ?[AP]M)?", clock) else clock
     return f"{date.removesuffix(' 00:00:00')} {clock}".strip()

@@ -82,8 +82,13 @@ def to_number(text: str, least: float = 0.0) -> float:
     return float(text.replace(".", "") if re.fullmatch(r"[1-9]\d*\.\d{3}", text) and float(text) < least else text)
 
 
-def _numbers(key: str, lines: Iterable[str], least: dict[str | None, float]) -> Iterator[tuple[float, str | None]]:
-    """Each positive number stated for `key`, with the unit before or after it. `least` is per unit, for `to_number`."""
+def _numbers(
+    key: str, lines: Iterable[str], least: dict[str | None, float], si_unit: str | None = None
+) -> Iterator[tuple[float, str | None]]:
+    """Each positive number stated for `key`, with the unit before or after it.
+
+    `least` is for `to_number`, by unit. A bare number such as 2e-02 is in the `si_unit`, as instruments write them.
+    """
     pattern = re.compile(
         rf"(?<![^\W_])(?:{key})(?![^\W_])[ _]*(?:in )?[(\[]?(?P<before>{_UNIT})?[)\]]?[\s:=：]*"
         rf"(?:ch\d:)?{_VALUE}\s*[(\[]?(?P<after>{_UNIT})?",
@@ -92,6 +97,8 @@ def _numbers(key: str, lines: Iterable[str], least: dict[str | None, float]) -> 
     for line in lines:
         for found in pattern.finditer(line):
             unit = known_unit(found["after"] or "") or known_unit(found["before"] or "")
+            if unit is None and not found["before"] and "e" in found["value"].lower():
+                unit = si_unit
             value = to_number(found["value"], least.get(unit, 0))
             if 0 < value < math.inf and (unit or not found["before"]):
                 yield value, unit
@@ -110,7 +117,7 @@ def stated_rates(lines: Iterable[str]) -> list[float]:
 
     steps = [
         value * SECONDS[unit or "s"]
-        for value, unit in _numbers(_INTERVAL, lines, {})
+        for value, unit in _numbers(_INTERVAL, lines, {}, "s")
         if unit in SECONDS or (unit is None and value <= 1 / _SLOWEST_BARE_RATE)
     ]
     from_steps = [roundest(1 / step, _SIX_DIGITS) for step in steps if step < 1]

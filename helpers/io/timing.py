@@ -29,6 +29,7 @@ MOST_MISSING = 0.3
 
 _RATE_CHANGE = 1.15  # The ratio of the fastest quarter's rate to the slowest's at which a recording is refused.
 _EVEN = 0.4  # Stamps within a band of so many steps around a straight line need no closer look.
+_NOTED = 1.25  # Stamps that stray further get a note.
 _WANDER = 8  # Stamps that stray further, and by over `AGREEMENT` of the whole, are no mere delays.
 _LONGEST_BURST = 64  # Longer runs of rows, each with its own stamp, were not merely delivered together.
 _LOOK = 32  # Bursts before and after a long step that show whether the stamps catch up again.
@@ -103,10 +104,7 @@ def fit_grid(clock: Column, signals: Sequence[np.ndarray], expected: Sequence[fl
         return Grid(None)
     lost = _lost_samples(times, anchors, signals[0][rows[:_JUDGED]], expected)
     _require_short_gaps(clock, rows, lost)
-    grid = _grid_on_slots(clock, signals[0], rows, times, np.arange(len(rows)) + np.cumsum(lost), anchors, notes)
-    if grid.step and grid.rows is None and np.ptp(times - grid.step * np.arange(len(rows))) > 1.25 * grid.step:
-        notes.append("Its time stamps are coarse, uneven or in bursts. The samples are taken to be evenly spaced.")
-    return grid
+    return _grid_on_slots(clock, signals[0], rows, times, np.arange(len(rows)) + np.cumsum(lost), anchors, notes)
 
 
 def _grid_on_slots(
@@ -136,6 +134,8 @@ def _grid_on_slots(
             f"Dropped samples are interpolated: {lost:,}, or {lost / (slots[-1] + 1):.1%}, and at most "
             f"{np.diff(slots).max() - 1} in a row. That weakens the highest frequencies."
         )
+    elif wander > _NOTED or len(anchors) < len(rows):
+        notes.append("Its time stamps are coarse, uneven or in bursts. The samples are taken to be evenly spaced.")
     if lost or len(rows) < len(clock.values):
         return Grid(step, doubt, rows, slots.astype(float))
     return Grid(step, doubt)
@@ -249,10 +249,11 @@ def _gap(clock: Column, row: int, cure: str) -> InputError:
 def _lost_samples(times: np.ndarray, anchors: np.ndarray, signal: np.ndarray, expected: Sequence[float]) -> np.ndarray:
     """How many samples were dropped before each row."""
     slopes = np.diff(times[anchors]) / np.diff(anchors)
-    usual = slopes[abs(slopes / np.median(slopes) - 1) < 0.2]
+    usual = slopes[abs(slopes - np.median(slopes)) < 0.2 * np.median(slopes)]
     has_a_beat = len(usual) > 0.6 * len(slopes)
     step = float(usual.mean()) if has_a_beat else _usual_slope(anchors, times[anchors], min(16, len(slopes)))
-    lost = _lasting_delays(times, anchors, step)
+    # A clock that does not advance is refused later.
+    lost = _lasting_delays(times, anchors, step) if step > 0 else np.zeros(len(times), int)
     if not lost.any():
         return lost
     mean_step, strays = _line(anchors, times[anchors])

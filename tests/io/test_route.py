@@ -75,6 +75,11 @@ def test_a_workbook_with_the_date_and_time_apart_or_in_the_name(tmp_path):
     assert [stop.taken_at for stop in read_route(tmp_path / "route.xlsx").stops] == [time, datetime(2026, 3, 6)]
 
 
+def test_padded_titles_and_a_date_that_lost_its_format(route):
+    (stop,) = route("file ,machine ,date \na.csv,Pump 1,46096.4375").stops
+    assert (stop.name, stop.machine, stop.taken_at) == ("a.csv", "Pump 1", datetime(2026, 3, 15, 10, 30))
+
+
 def test_unclear_dates_are_never_guessed(route):
     one_day = route("file,date\na.csv,05/03/2026\nb.csv,05/03/2026")
     assert one_day.stops[0].taken_at is None and "year first" in one_day.notes[0]

@@ -116,6 +116,9 @@ EXPORTS = {
     "empty first column": ",,,\n,time,a,b\n" + rows(",{t},{a},{b}"),
     "a long preamble": "".join(f"Key{i}={i}\n" for i in range(900)) + "time,a,b\n" + rows("{t},{a},{b}"),
     "stamps with a colon": "time,a,b\n" + rows("{stamp:%F %T:%f},{a},{b}"),
+    "stamps without leading zeros": "time,a,b\n"
+    + rows("{stamp.hour}:{stamp.minute}:{stamp.second}.{stamp:%f},{a},{b}"),
+    "labview with a rounded interval": LABVIEW.replace("0.000500", "0.000499") + rows("{t:.6f}\t{a}\t{b}"),
     "unit in capitals": "TimeUS,a,b\n" + rows("{us},{a},{b}"),
     "unit in the settings": "Time unit: ms\ntime,a,b\n" + rows("{ms},{a},{b}"),
     "interval under its key": "X,a,b,Start,Increment,\nSequence,Volt,Volt,-6e-3,5e-4\n" + rows("{i},{a},{b},"),
@@ -310,6 +313,10 @@ def test_the_title_that_pandas_gives_a_series_is_no_sample(save, x):
     path = save(pd.Series(x).to_csv(index=False))
     np.testing.assert_array_equal(read(path, 2000).x, x)
     assert read(path, 2000, skiprows=0).n == 301
+
+
+def test_a_tone_that_starts_at_zero_keeps_that_sample(save):
+    assert read(save("".join(f"{np.sin(i / 3):g}\n" for i in range(300))), 2000).n == 300
 
 
 @pytest.mark.parametrize("title", ["", "time\n", "t [ms]\n", "Timestamp,X,Y\n"])

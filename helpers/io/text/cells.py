@@ -41,7 +41,10 @@ _PLAIN_NUMBER = re.compile(r"[+\-−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eEdD][+-]\d+|[e
 _WITH_UNIT = re.compile(r"[+-]?\d+\.\d+ ?[^\d\s,;|]{1,5}")
 _MISSING = re.compile(r"(?i)|[-?*]+|#\S+[!?]|#?n/?[av]|[+-]?(nan|inf|infinity)|null|none|err\w*|over\w*|ovl\w*")
 _TIME_OF_DAY = re.compile(
-    r"(?<![\d+:])(?:(?P<hour>\d\d?):)?(?P<minute>\d\d?):(?P<second>\d\d)(?:(?P<mark>[.,:])(?P<part>\d+))?(?![\d:])"
+    r"""(?<![\d+:]) (?:(?P<hour>\d\d?):)? (?P<minute>\d\d?):
+    (?P<second>\d\d|(?(hour)\d(?!\w)|(?!)))     # One digit will do only after an hour, or 3:1 would be a time.
+    (?:(?P<mark>[.,:])(?P<part>\d+))? (?![\d:])""",
+    re.VERBOSE,
 )
 _ISO_STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?")
 

@@ -53,7 +53,8 @@ def only_numbers_columns(row: list[str], least: int) -> bool:
 
 def _looks_like_units(filled: list[str]) -> bool:
     """Whether at least half of the cells are units. A single one must be all there is."""
-    units = sum(bool(known_unit(cell) or cell[0] in "[(") for cell in filled)
+    # Oscilloscopes give their row counter the unit "Sequence".
+    units = sum(bool(known_unit(cell) or cell[0] in "[(" or cell == "Sequence") for cell in filled)
     return units == len(filled) or (units >= 2 and 2 * units >= len(filled))
 
 

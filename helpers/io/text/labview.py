@@ -15,14 +15,15 @@ from helpers.io.text.table import read_text, with_encoding
 
 
 def read_lvm(path: Path, given: Overrides, notes: list[str]) -> list[Column]:
-    """The channels of all segments, joined. With `sep`, `decimal` or `skiprows`, it is read as any other text."""
+    """The channels of all segments, joined. Without a segment's header, or with a given layout, it is plain text."""
     import lvm_read
 
-    if given != Overrides(encoding=given.encoding):
-        return read_text(path, given, notes)
     require_size(unpacked=path.stat().st_size)
-    with open_text(path, str(with_encoding(path, given, notes).encoding)) as stream:
+    given = with_encoding(path, given, notes)
+    with open_text(path, str(given.encoding)) as stream:
         text = stream.read()
+    if given != Overrides(encoding=given.encoding) or not re.search(r"(?m)^Channels[\t,]", text):
+        return read_text(path, given, notes)
     # To lvm_read a blank line starts a segment, so keep one only before a segment's header.
     text = re.sub(r"(?m)^[\t, ]*\n", "", text)
     text = re.sub(r"(?m)^(Channels[\t,])", r"\n\1", text)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import IO
 
+import numpy as np
+
 from helpers.errors import InputError, require_count
 from helpers.io.columns import SHORTEST_SIGNAL
-from helpers.io.text.cells import EMPTY, NO_SAMPLE, NUMBER, SEPARATORS, TWO_WAYS, cells, kind_of, kinds_of
+from helpers.io.text.cells import EMPTY, NO_SAMPLE, NUMBER, SEPARATORS, TWO_WAYS, cells, kind_of, kinds_of, to_float
 from helpers.io.text.first_row import find_first_row
 from helpers.io.text.header import read_header, settings_above, settings_beside
 
@@ -169,12 +171,17 @@ def _with_patchy_columns(body: list[str], sep: str, kinds: str) -> str:
 
 def _starts_with_pandas_title(body: list[str], is_untitled: bool, notes: list[str]) -> bool:
     """Whether the 0 on top of a single column is the title that pandas gives it, and no sample."""
-    first, *others = (line.strip('", \r\n') for line in body)
-    if first != "0" or not is_untitled or not others or "0" in others[:1]:
+    if not is_untitled or body[0].strip('", \n') != "0":
         return False
-    wholes = [int(cell) for cell in others if re.fullmatch(r"[+-]?\d{1,18}", cell)]
-    lies_far_off = len(wholes) == len(others) and min(map(abs, wholes)) > max(wholes) - min(wholes)
-    if not wholes or lies_far_off:
+    first, *others = (line.strip('", \n') for line in body)
+    values = np.array([to_float(cell.replace(",", "."), ".") for cell in (first, *others)])
+    if len(values) < 4 or others[0] == "0" or np.isnan(values).any():
+        return False
+    bends = abs(np.diff(values, 2))
+    starts_a_smooth_curve = bends[0] <= np.median(bends) < values.std() / 2
+    lies_far_off = abs(values[1:]).min() > np.ptp(values[1:])
+    is_the_only_whole_number = not any(cell.lstrip("+-").isdigit() for cell in others)
+    if lies_far_off or (is_the_only_whole_number and not starts_a_smooth_curve):
         notes.append("The 0 in the first line is taken for a title. If it is a sample, give skiprows=0.")
         return True
     notes.append("The 0 in the first line is taken for a sample. If it is a title, give skiprows=1.")

@@ -272,9 +272,9 @@ class Table:
 
     def _length_without_footer(self) -> int:
         """The number of rows above a footer, which is the last few lines if at least half of them are text."""
-        for first in self.text_rows:
-            length = self.row_count - first
-            texts = sum(row >= first for row in self.text_rows[-_LONGEST_FOOTER:])
+        last_texts = self.text_rows[-_LONGEST_FOOTER:]
+        for i, first in enumerate(last_texts):
+            length, texts = self.row_count - first, len(last_texts) - i
             if length <= min(_LONGEST_FOOTER, 2 * texts, first):
                 self._note(f"The text below the table is left out, from {self.place(first).partition(', which')[0]}.")
                 return first
