@@ -136,7 +136,7 @@ class Job:
         if self.window is not None:
             require_count("window", self.window)
         nominal = None if isinstance(nameplate.shaft_hz, tuple) else nameplate.shaft_hz
-        data = read_folder(path, shaft_hz=nominal, **{k: v for k, v in vars(reading).items() if v is not None})
+        data = read_folder(path, shaft_hz=nominal, **vars(reading))
         notes += data.notes
         window = self.window or window_for(data)
         if short := [r.name for r in data if r.n < window]:

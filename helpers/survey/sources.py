@@ -42,11 +42,7 @@ class Reading:
             raise InputError(stop.error)
         recording = stop.file
         if not isinstance(recording, Recording):
-            layout: dict[str, Any] = {
-                name: getattr(self, name)
-                for name in ("sep", "decimal", "skiprows", "encoding")
-                if getattr(self, name) is not None
-            }
+            layout: dict[str, Any] = {name: getattr(self, name) for name in ("sep", "decimal", "skiprows", "encoding")}
             channel = self.channel if stop.channel is None else stop.channel
             recording = read(recording, stop.fs, channel, default_fs=self.fs, **layout)
         if stop.unit and recording.unit and stop.unit != recording.unit:
