@@ -25,7 +25,7 @@ def rises(values: np.ndarray) -> bool:
     """Whether values climb with few exceptions, and keep climbing. No vibration does."""
     for length in (_SHORT_LOOK, _LONG_LOOK):  # The short look settles it for a signal.
         steps = np.diff(values[:length].astype(float, copy=False))
-        ups, downs = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+        ups, downs = int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))
         if downs > 2 + len(steps) // 20:
             return False
     if ups <= max(1, 4 * downs):
@@ -81,7 +81,7 @@ def _join_clock_parts(columns: list[Column]) -> list[Column]:
 def is_counter(clock: Column) -> bool:
     """Whether a clock only counts the rows, and so tells no rate."""
     steps = np.diff(clock.values[:100].astype(float))
-    return clock.unit not in SECONDS and 2 * np.count_nonzero(steps == 1) > len(steps)
+    return clock.unit not in SECONDS and 2 * int(np.count_nonzero(steps == 1)) > len(steps)
 
 
 def seconds_per_unit(clock: Column) -> list[float]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 
 from helpers.errors import InputError
 from helpers.io.columns import words
@@ -178,7 +179,7 @@ def _find_table(sheet: str, content: str, known: Titles, required: Sequence[str]
     return max(tables, key=lambda table: (len(table.places), len(table.titles)), default=None)
 
 
-def _split(lines: Sequence[str], separator: str, strict: bool = False) -> "csv._reader":
+def _split(lines: Sequence[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 

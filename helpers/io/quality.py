@@ -7,7 +7,7 @@ SHORTEST = 256
 """Samples below which a recording is too short for any window."""
 
 
-def flags(recording: Recording, window: int | None = None) -> list[str]:
+def flags(recording: Recording) -> list[str]:
     """What is wrong with a recording, as phrases that start with "dead", "clipped" or "too short".
 
     Check before resampling, which smooths flat stretches away.
@@ -19,6 +19,6 @@ def flags(recording: Recording, window: int | None = None) -> list[str]:
             found.append(f"dead: {where} is constant" + (f" for {missing:.0%} of the time" if missing < 0.99 else ""))
         elif clipped := clipped_samples(x).mean():
             found.append(f"clipped: {clipped:.1%} of {where} sits at its limit")
-    if recording.n < (window or SHORTEST):
-        found.append(f"too short: {recording.n:,} samples, where {window or SHORTEST:,} are needed")
+    if recording.n < SHORTEST:
+        found.append(f"too short: {recording.n:,} samples, where {SHORTEST:,} are needed")
     return found

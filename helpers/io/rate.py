@@ -36,7 +36,8 @@ def settle_rate(
         notes: Gets what was guessed or repaired.
     """
     named = [given] if given else stated
-    grid, measured = Grid(None), []
+    grid = Grid(None)
+    measured: list[float] = []
     if clock is not None:
         grid, measured = _measure(clock, signals, named or ([default] if default else []), notes)
     is_exact = bool(measured) and grid.doubt < AGREEMENT

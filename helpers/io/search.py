@@ -39,7 +39,8 @@ def find_recordings(path: str | os.PathLike[str]) -> tuple[list[Path], list[Path
         return [path], []
     with naming(path):
         children = sorted(path.iterdir())
-    files, skipped = [], []
+    files: list[Path] = []
+    skipped: list[Path] = []
     for child in children:
         if not child.is_dir():
             (files if _is_recording(child) else skipped).append(child)

@@ -29,7 +29,7 @@ MOST_MISSING = 0.3
 
 _RATE_CHANGE = 1.15  # The ratio of the fastest quarter's rate to the slowest's at which a recording is refused.
 _EVEN = 0.4  # Stamps within a band of so many steps around a straight line need no closer look.
-_NOTED = 1.25  # Stamps that stray further get a note.
+_NOTED = 1.25  # Stamps that stray further, in long steps, get a note. Mere jitter gets none.
 _WANDER = 8  # Stamps that stray further, and by over `AGREEMENT` of the whole, are no mere delays.
 _LONGEST_BURST = 64  # Longer runs of rows, each with its own stamp, were not merely delivered together.
 _LOOK = 32  # Bursts before and after a long step that show whether the stamps catch up again.
@@ -134,7 +134,7 @@ def _grid_on_slots(
             f"Dropped samples are interpolated: {lost:,}, or {lost / (slots[-1] + 1):.1%}, and at most "
             f"{np.diff(slots).max() - 1} in a row. That weakens the highest frequencies."
         )
-    elif wander > _NOTED or len(anchors) < len(rows):
+    elif len(anchors) < len(rows) or (wander > _NOTED and np.diff(times).max() > 1.5 * step):
         notes.append("Its time stamps are coarse, uneven or in bursts. The samples are taken to be evenly spaced.")
     if lost or len(rows) < len(clock.values):
         return Grid(step, doubt, rows, slots.astype(float))

@@ -28,8 +28,3 @@ TONE = np.sin(2 * np.pi * np.arange(20_000) / 203.7)
 )
 def test_flags(x, found):
     assert [flag.split(":")[0] for flag in flags(Recording(np.array(x), 8000))] == found
-
-
-def test_too_short_depends_on_the_window():
-    assert flags(Recording(X, 8000), 20_001) == ["too short: 20,000 samples, where 20,001 are needed"]
-    assert not flags(Recording(X, 8000), 20_000)

@@ -8,7 +8,9 @@ import numpy as np
 from scipy.io import loadmat
 
 from helpers.errors import InputError
-from helpers.io.datasets.sources import Channel, assemble, folder_of, missing_note, partial_note, read_numbers
+from helpers.io.channels import Channel
+from helpers.io.datasets.sources import assemble, folder_of, missing_note, partial_note
+from helpers.io.read import read
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
 
@@ -29,7 +31,6 @@ HUST_PREFIX = {"healthy": "H"} | {
     for damage, mark in (("medium", "0.5X_"), ("severe", ""))
 }
 HUST_FS = 25_600
-HUST_HEADER_LINES = 22
 HUST_MV_PER_G = 100
 
 MFPT_PREFIX = {"healthy": "baseline", "inner": "InnerRaceFault", "outer": "OuterRaceFault"}
@@ -88,8 +89,7 @@ def hust(*, speeds: Sequence[int | str] = HUST_SPEEDS, channel: Channel = "X") -
         for speed in dict.fromkeys(speeds):
             stem = f"{prefix}_{'VS_0_40_0' if speed == 'variable' else speed}Hz"
             if path := on_disk.get(f"{stem.lower()}.xls"):
-                # The first two columns are the time and a speed that means nothing.
-                volts = read_numbers(path, sep="\t", skiprows=HUST_HEADER_LINES, usecols=[2, 3, 4])
+                volts = read(path, HUST_FS).samples[-3:]  # After a speed column that means nothing.
                 recording = Recording(volts, HUST_FS, ("X", "Y", "Z"), "V", path.name)
                 recording = recording if channel is None else recording.pick(channel)
             elif path := on_disk.get(f"{stem.lower()}.mat"):

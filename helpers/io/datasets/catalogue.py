@@ -50,9 +50,13 @@ def load(name: str, **selection: Any) -> Dataset:
 def choose(dataset: str, real: str = "cwru", simulated: str = "bearing", **selection: Any) -> Dataset:
     """The data that a notebook's `dataset` parameter stands for.
 
-    "auto" is the set `real` if it is on disk and else the simulated machine `simulated`; "simulated" is always the
-    latter; a set's name is that set, or an error. Each set takes the part of `selection` that it knows, so
-    ``loads=(0,), speeds=(65,)`` serves both CWRU and HUST. The simulator takes none of it.
+    Args:
+        dataset: "auto" is the set `real` if it is on disk, and else the machine `simulated`. "simulated" is always
+            the latter. A set's name is that set, or an error.
+        real: The name of a public set.
+        simulated: The name of a simulated machine.
+        **selection: Options of `load`. Each set takes those that it knows, so ``loads=(0,), speeds=(65,)`` serves
+            both CWRU and HUST. The simulator takes none.
     """
     if dataset not in ("auto", "simulated", *LOADERS):
         raise InputError(f"dataset must be 'auto', 'simulated' or one of {list(LOADERS)}, not {dataset!r}.")

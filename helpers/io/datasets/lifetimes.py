@@ -4,7 +4,8 @@ from datetime import datetime
 from pathlib import Path
 
 from helpers.errors import InputError
-from helpers.io.datasets.sources import Channel, assemble, folder_of, partial_note, read_numbers
+from helpers.io.channels import Channel
+from helpers.io.datasets.sources import assemble, folder_of, partial_note, read_numbers
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
 

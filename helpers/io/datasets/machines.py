@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.io import loadmat
 
 from helpers.errors import InputError, require_positive
-from helpers.io.datasets.sources import Channel, assemble, folder_of, missing_note, partial_note, read_numbers
+from helpers.io.channels import Channel
+from helpers.io.datasets.sources import assemble, folder_of, missing_note, partial_note, read_numbers
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
 

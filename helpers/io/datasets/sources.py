@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from helpers.errors import InputError
+from helpers.io.channels import Channel
+from helpers.io.columns import listed
 from helpers.paths import data_folder
 from helpers.progress import progress
 from helpers.signals.bearing import BEARINGS, Bearing
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording
-
-Channel = int | str | Sequence[int | str] | None
 
 REGISTRY = Path(__file__).with_name("registry.csv")
 
@@ -133,8 +133,7 @@ def official_files(name: str) -> list[dict[str, str]]:
 
 def missing_note(missing: Sequence[str], total: int) -> list[str]:
     """A note that lists the absent files of a partial set, or no note."""
-    listed = ", ".join(missing[:12]) + (f" and {len(missing) - 12} more" if len(missing) > 12 else "")
-    return [f"{len(missing)} of the {total} files selected are missing: {listed}."] if missing else []
+    return [f"{len(missing)} of the {total} files selected are missing: {listed(missing, 12)}."] if missing else []
 
 
 def partial_note(found: int, total: int) -> list[str]:
@@ -178,6 +177,9 @@ def assemble(
 def describe_download(name: str) -> str:
     """What `download` would fetch of a set, with its size and licence, or how to get a set that it cannot fetch.
 
+    Args:
+        name: The set's name, as `load` takes it.
+
     Example:
         >>> describe_download("wuhan").startswith("Wuhan rotor cannot be downloaded for you.")
         True
@@ -196,7 +198,9 @@ def _absent_files(name: str) -> list[dict[str, str]]:
 def download(name: str, *, mirror: str | None = None) -> Path:
     """State the size of a set's absent files, fetch them, check their SHA-256 and unpack them. Returns the folder.
 
-    `mirror` is an address that serves the same files by name, in place of the official ones.
+    Args:
+        name: The set's name, as `load` takes it.
+        mirror: An address that serves the same files by name, in place of the official ones.
     """
     import pooch
 
@@ -206,7 +210,12 @@ def download(name: str, *, mirror: str | None = None) -> Path:
     print(describe_download(name), flush=True)
     for file in progress(_absent_files(name), source.title):
         address = f"{mirror.rstrip('/')}/{file['name']}" if mirror else file["url"]
-        pooch.retrieve(address, f"sha256:{file['sha256']}", file["name"], folder)
+        try:
+            pooch.retrieve(address, f"sha256:{file['sha256']}", file["name"], folder)
+        except (OSError, ValueError) as error:  # No connection, no such file, or a wrong checksum.
+            raise InputError(
+                f"{address} could not be fetched ({error}). Try again, or save the file in {folder} yourself."
+            ) from error
     for file in official_files(name):
         _unpack(folder / file["name"])
     return folder

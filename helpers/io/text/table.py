@@ -173,9 +173,7 @@ class Table:
         if len(row) - width < least or set(map(kind_of, row[width:])) != {NUMBER}:
             return first_row
         self._note(f"The first row has more cells than the others. They are ignored: {', '.join(row[width:])}.")
-        return (
-            sep.join(f'"{cell}"' for cell in row[:width]) + "\n" if '"' in first_row else sep.join(row[:width]) + "\n"
-        )
+        return sep.join(f'"{cell}"' if sep in cell else cell for cell in row[:width]) + "\n"
 
     def _without_cut_row(self, block: str) -> str:
         """The last block without its last line, if that breaks off within a number."""

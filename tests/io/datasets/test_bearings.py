@@ -87,3 +87,18 @@ def test_real_recordings_have_their_documented_length(real_data, name, selection
     if not (real_data / name).is_dir():
         pytest.skip(f"{name} is not under PUMP_DATA")
     assert {r.n for r in load(name, **selection)} == {n}
+
+
+def test_mfpt_comes_at_one_rate_with_its_loads(home):
+    for name, fs, pounds in [("baseline_1", 97_656, 270), ("InnerRaceFault_vload_2", 48_828, "50")]:
+        fields = {"gs": np.sin(np.arange(fs // 4) / 50), "sr": fs, "rate": 25, "load": pounds}
+        savemat(home(f"mfpt/train/{name}.mat"), {"bearing": fields})
+    found = [(r.label, r.fs, r.n, r.shaft_hz, r.meta["load"]) for r in load("mfpt")]
+    assert found == [("healthy", 48_828, 12_207, 25, 270), ("inner", 48_828, 12_207, 25, 50)]
+
+
+def test_ims_snapshots_know_their_time(home):
+    for name in ("2004.02.13.00.02.39", "2004.02.12.23.52.39"):
+        home(f"ims_test2/2nd_test/{name}").write_text("0.1\t0.2\t0.3\t0.4\n" * 3)
+    first, second = load("ims", channel="bearing 3")
+    assert (str(first.taken_at), second.meta["seconds"], second.x[0]) == ("2004-02-12 23:52:39", 600, 0.3)

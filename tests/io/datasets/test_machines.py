@@ -77,3 +77,15 @@ def test_a_real_unbalanced_machine_shows_the_stated_shaft_speed(real_data, name,
     f, amplitude = spectrum(recording.x, recording.fs)
     near = abs(f / recording.shaft_hz - 1) < 0.5
     assert f[near][amplitude[near].argmax()] == pytest.approx(recording.shaft_hz, rel=0.01)
+
+
+def test_the_adi_rig_in_its_own_layout(home):
+    rows = "0;0.91 ;0.90 ;0.88 ;0.89 ;0.90 ;0.89\n5e-005;0.89 ;0.92 ;0.89 \n"
+    for name in ("1200_LIR_GS_BaLo_WA_00lb", "1200_GoB_GS_VHIL_WA_00lb", "1200_LIR_GS_BaLo_WA_11lb"):
+        home(f"adi_rig/Data_ADXL356C/{name}.Wfm.csv").write_text(rows)
+    data = load("adi", rpm=(1200,), channel=None)
+    assert (data.classes, data.fs, data[1].shaft_hz) == (["unbalance very heavy", "inner light"], 20_000, 20)
+    assert data[1].meta == {"part": "inner", "severity": "light", "load": 0, "rpm": 1200}
+    np.testing.assert_allclose(data[1].samples, [[1, 0], [0, 1], [-0.5, 0]], atol=1e-9)
+    assert data.notes[0].startswith("11 of the 13 files")
+    assert [r.meta["load"] for r in load("adi", loaded=True)] == [11]
