@@ -75,7 +75,7 @@ class Control:
         if all(isinstance(option, Real) and not isinstance(option, bool) for option in self.options):
             # The slider's own read-out looks like a box but ignores what is typed, so we bring our own.
             self.chooser = ipywidgets.SelectionSlider(
-                **choice, readout=False, continuous_update=False, layout={"width": "170px"}
+                **choice, readout=False, continuous_update=False, layout={"width": "170px", "margin": "2px 12px"}
             )
             self.box = ipywidgets.Text(_spell(default), continuous_update=False, layout={"width": "76px"})
             self.box.observe(self._take_typed_number, "value")
