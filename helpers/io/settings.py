@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from helpers.signals.recording import canonical_unit
 
@@ -59,6 +60,7 @@ def known_unit(text: str) -> str | None:
     return _SPELLINGS.get(text.lower()) or canonical_unit(re.sub(r"(?i)[ _-]*(pk|peak)$", "", text))
 
 
+@lru_cache(maxsize=1024)
 def split_unit(title: str) -> tuple[str, str | None]:
     """Name and unit of a title such as "x [m/s²]", "Time/ms" or "accel_g". A suffix stays part of the name."""
     marked = re.fullmatch(r"(.*?)\s*[(\[{（](.+)[)\]}）]", title) or re.fullmatch(r"(.+?)\s*(?:/|,| in )\s*(.+)", title)
@@ -165,6 +167,8 @@ def roundest(rate: float, tolerance: float) -> float:
     power_of_two = 2.0 ** round(math.log2(rate))
     for_a_bandwidth = rounded(2.56 * rounded(rate / 2.56, 1), 3)
     favoured = [rounded(rate, 1), rounded(rate, 2), power_of_two, for_a_bandwidth, 22_050.0, 44_100.0]
-    fitting = [nice for nice in favoured if abs(nice - rate) <= tolerance * rate]
-    fitting += [nice for digits in range(3, 18) if abs((nice := rounded(rate, digits)) - rate) <= tolerance * rate / 2]
-    return fitting[0]
+    for nice in favoured:
+        if abs(nice - rate) <= tolerance * rate:
+            return nice
+    shortened = (rounded(rate, digits) for digits in range(3, 18))
+    return next(nice for nice in shortened if abs(nice - rate) <= tolerance * rate / 2)
