@@ -59,6 +59,7 @@ class Stop:
         channel: The names or positions of the channels to read.
         baseline: Whether the recording is known to be healthy.
         error: Why the row cannot be used, or "".
+        notes: What was left out of a row that can be used.
     """
 
     file: Path | Recording
@@ -73,6 +74,7 @@ class Stop:
     channel: list[str] | None = None
     baseline: bool = False
     error: str = ""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -122,10 +124,15 @@ def _stop(row: Row, taken_at: datetime | None) -> Stop:
         row.require("file")
         if _written_time(row) and not any(possible_times([_written_time(row)])[0]):
             raise row.refusal("taken_at" if row.optional("taken_at") else "time", "Write it as in 2026-03-05 14:30.")
+        try:
+            bearings, notes = _bearings(row), []
+        except InputError as error:  # Few designations are listed, and the other checks need none.
+            bearings, notes = (), [f"No bearing was checked. In the route, {error}"]
         return replace(
             stop,
             file=row.file(),
-            nameplate=_nameplate(row),
+            nameplate=_nameplate(row, bearings),
+            notes=tuple(notes),
             fs=row.hertz("fs"),
             unit=_unit(row),
             sensitivity=_number(row, "sensitivity", suffix="mv/g"),
@@ -162,8 +169,8 @@ def _times(rows: list[Row], notes: list[str]) -> Times:
     return times
 
 
-def _nameplate(row: Row) -> Machine:
-    speed, bearings, mains_hz = _speed(row), _bearings(row), row.hertz("mains")
+def _nameplate(row: Row, bearings: tuple[Bearing, ...]) -> Machine:
+    speed, mains_hz = _speed(row), row.hertz("mains")
     vanes = _number(row, "vanes")
     if vanes and not vanes.is_integer():
         raise row.refusal("vanes", "Write a whole number, or leave it empty.")

@@ -47,7 +47,8 @@ class Reading:
             recording = read(recording, stop.fs, channel, default_fs=self.fs, **layout)
         if stop.unit and recording.unit and stop.unit != recording.unit:
             raise InputError(f"It is in {recording.unit}, but the route says {stop.unit}. Correct the wrong one.")
-        recording = replace(recording, name=stop.name, notes=(*recording.notes, *_other_speed(recording, stop)))
+        notes = (*stop.notes, *recording.notes, *_other_speed(recording, stop))
+        recording = replace(recording, name=stop.name, notes=notes)
         return recording.described(unit=stop.unit or self.unit, sensitivity=stop.sensitivity or self.sensitivity)
 
 

@@ -56,7 +56,7 @@ def test_one_bearing_or_several(route, cell, count):
 
 @pytest.mark.parametrize(
     ("title", "cell"),
-    [("rpm", "fast"), ("rpm", "-5"), ("speed", "25"), ("bearing", "round"), ("vanes", "2.5"), ("limits", "low"),
+    [("rpm", "fast"), ("rpm", "-5"), ("speed", "25"), ("vanes", "2.5"), ("limits", "low"),
      ("taken_at", "today"), ("taken_at", "2026-02-30"), ("baseline", "maybe"), ("unit", "kg"), ("fs", "0")],
 )  # fmt: skip
 def test_a_bad_row_stops_no_other(route, title, cell):
@@ -91,3 +91,9 @@ def test_a_route_needs_only_its_files(route):
     assert [stop.name for stop in route("file\na.csv\n# Later:\nb.csv\n").stops] == ["a.csv", "b.csv"]
     with pytest.raises(InputError, match="no route"):
         route("a.csv\nb.csv")
+
+
+def test_an_unlisted_bearing_costs_only_its_own_check(route):
+    (stop,) = route("file,rpm,bearing\na.csv,1500,99999-XY").stops
+    assert (stop.error, stop.nameplate.shaft_hz, stop.nameplate.bearings) == ("", 25, ())
+    assert "99999-XY" in stop.notes[0]
