@@ -1,14 +1,21 @@
-"""Whitening, the bands in which impacts may ring, and each band's envelope."""
+"""From vibration to envelopes: whiten the signal, then follow the power in each band in which impacts may ring."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
-from scipy import fft, ndimage
-
-from helpers.decompose.vmd import vmd
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
 
 Band = tuple[float, float]
 
 TONE_LIMIT = 2.0
 """Whitening cuts a bin down to this many times the median of its neighbours. Noise passes it in one bin of 16."""
+
+_BLOCK = 2**20  # Samples handled at once, which bounds the memory that a long recording needs.
+_TAPER = 0.02  # The share of a block that fades in, and out. Without it, strong tones leak over every band.
+_FRAME_CYCLES = 1.5  # A frame of this many cycles of a modulation still passes 40% of its amplitude.
+_HOPS_IN_A_FRAME = 4
 
 
 def local_median(values: np.ndarray, width: int) -> np.ndarray:
@@ -16,7 +23,7 @@ def local_median(values: np.ndarray, width: int) -> np.ndarray:
     n = values.shape[-1]
     width = min(width, n)
     starts = np.linspace(0, n - width, max(2 * n // width, 2)).astype(int)
-    blocks = np.lib.stride_tricks.sliding_window_view(values, width, axis=-1)[..., starts, :]
+    blocks = sliding_window_view(values, width, axis=-1)[..., starts, :]
     medians = np.sort(blocks)[..., width // 2]  # Vectorised sorting is several times faster than np.median.
     place = np.interp(np.arange(n), starts + (width - 1) / 2, np.arange(len(starts)))
     left = np.minimum(place.astype(int), len(starts) - 2)
@@ -24,53 +31,109 @@ def local_median(values: np.ndarray, width: int) -> np.ndarray:
     return medians[..., left] * (1 - share) + medians[..., left + 1] * share
 
 
-def dither(half: np.ndarray, width: int) -> np.ndarray:
-    """The real FFT `half` plus seeded white noise, 70 dB down, or 15 dB if most of the spectrum is nothing but lines.
-
-    Between the lines of a noiseless signal lie rounding errors and aliases, which repeat. Whitening must not lift them.
-    """
-    power = np.abs(half).astype(float) ** 2
-    noiseless = np.mean(ndimage.uniform_filter1d(power, width) > 20 * local_median(power, width)) > 0.5
-    level = np.sqrt((0.03 if noiseless else 1e-7) * (power.mean() or 1) / 2)
-    return half + (level * np.random.default_rng(0).standard_normal(2 * len(half)).view(complex)).astype(half.dtype)
-
-
-def whiten(half: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """The real FFT `half` with a flat floor and its tones cut down, and the floor (over `width` bins) that it had.
+def whiten(x: np.ndarray, fs: float, width_hz: float, tone_limit: float = TONE_LIMIT) -> np.ndarray:
+    """The signal with a flat noise floor and its tones cut down.
 
     Tones, such as those of gears or of a sound but wavy race, then carry too little power to beat in the envelope.
-    Cepstral prewhitening goes further and sets every bin to the same size, which costs some weak faults.
+
+    Args:
+        x: One channel, of shape (n,).
+        fs: The sampling rate in Hz.
+        width_hz: The floor is the median over this width, or over a 256th of `fs` if that is more.
+        tone_limit: No bin is left higher than this many times the floor.
+
+    Returns:
+        A signal of shape (n,), in single precision and an arbitrary unit.
     """
-    size = np.abs(half)
-    floor = local_median(size, width)
-    return half / np.maximum(floor, size / TONE_LIMIT), floor
+    white = np.empty(len(x), np.float32)
+    step = math.ceil(len(x) / math.ceil(len(x) / _BLOCK))
+    margin = math.ceil(_TAPER * step)
+    for start in range(0, len(x), step):
+        first = max(start - margin, 0)  # Neighbouring blocks overlap, so only the signal's own ends fade.
+        block = _whiten_block(x[first : start + step + margin], margin, max(width_hz / fs, 1 / 256), tone_limit)
+        white[start : start + step] = block[start - first :][:step]
+    return white
 
 
-def band_envelope(half: np.ndarray, fs: float, band: Band, least: int = 0) -> np.ndarray:
-    """The squared envelope within `band` (Hz) of the signal whose real FFT is `half`, in `least` samples or more.
+def _whiten_block(x: np.ndarray, margin: int, width_share: float, tone_limit: float) -> np.ndarray:
+    x = x - x.mean(dtype=float)
+    x = (x / (np.abs(x).max() or 1)).astype(np.float32)
+    fade = np.hanning(2 * margin + 1)[:margin]
+    x[:margin] *= fade
+    x[-margin:] *= fade[::-1]
+    size = fft.next_fast_len(len(x), real=True)
+    spectrum, width = fft.rfft(x, size), max(round(width_share * size), 3)
+    floor = local_median(np.abs(spectrum), width)
+    if level := _noise_to_add(np.abs(spectrum), floor):
+        noise = np.random.default_rng(0).standard_normal(2 * len(spectrum), np.float32).view(np.complex64)
+        spectrum += level * noise
+        floor = local_median(np.abs(spectrum), width)
+    return fft.irfft(spectrum / np.maximum(floor, np.abs(spectrum) / tone_limit), size)[: len(x)] * math.sqrt(size)
 
-    The band is shifted down to 0 Hz, so a narrow one costs a short transform.
+
+def _noise_to_add(amplitude: np.ndarray, floor: np.ndarray) -> float:
+    """The level of seeded noise that a spectrum needs before it is whitened, or 0.
+
+    Between the lines of a noiseless signal lie rounding errors and aliases, which repeat. Whitening must not lift them.
+    So a spectrum that is nothing but lines gets noise 15 dB down, and any other at least a floor 70 dB down.
     """
-    low, high = (round(edge / fs * 2 * (len(half) - 1)) for edge in band)
-    analytic = fft.ifft(half[low:high], fft.next_fast_len(max(2 * (high - low), least)), norm="forward")
-    return analytic.real**2 + analytic.imag**2
+    rms = math.sqrt(np.mean(amplitude**2)) or 1.0
+    parts = np.array_split((amplitude / np.maximum(floor, 1e-9 * rms)) ** 2, min(16, len(amplitude)))
+    is_nothing_but_lines = np.median([part.mean() for part in parts]) > 20
+    if is_nothing_but_lines:
+        return rms * 10 ** (-15 / 20) / math.sqrt(2)
+    least = rms * 10 ** (-70 / 20)
+    return least if floor.min() < least else 0.0
 
 
-def filter_bank(fs: float, narrowest: float) -> list[Band]:
-    """The whole band, then its halves, quarters, eighths and sixteenths, each overlapping the next by half."""
-    widths = [fs / 2**level for level in range(1, 6) if level == 1 or fs / 2**level >= narrowest]
-    return [(i * width / 2, (i + 2) * width / 2) for width in widths for i in range(round(fs / width) - 1)]
+def filter_bank(fs: float, narrowest: float, levels: int = 5) -> list[Band]:
+    """The whole band, then its halves, quarters and so on, each overlapping the next by half.
+
+    Args:
+        fs: The sampling rate in Hz.
+        narrowest: No band but the whole one is narrower than this, in Hz.
+        levels: The number of different widths, at most.
+    """
+    bands = [(0.0, fs / 2)]
+    for level in range(1, levels):
+        width = fs / 2 / 2**level
+        if width >= narrowest:
+            bands += [(i * width / 2, i * width / 2 + width) for i in range(2 ** (level + 1) - 1)]
+    return bands
 
 
-def kurtogram(half: np.ndarray, fs: float, narrowest: float) -> dict[Band, float]:
-    """The spectral kurtosis of each band of the filter bank: 0 for Gaussian noise, more for impacts (Antoni, 2007)."""
-    squares = {band: band_envelope(half, fs, band).astype(float) for band in filter_bank(fs, narrowest)}
-    return {band: float(np.mean(e**2) / (np.mean(e) ** 2 or np.inf) - 2) for band, e in squares.items()}
+def band_powers(x: np.ndarray, fs: float, bands: Sequence[Band], top_hz: float) -> tuple[np.ndarray, float]:
+    """The squared envelope of each band: a spectrogram with very short frames, summed over the band's bins.
+
+    Args:
+        x: One channel, of shape (n,).
+        fs: The sampling rate in Hz.
+        bands: Pairs (low, high) in Hz.
+        top_hz: The fastest modulation that the envelopes must follow.
+
+    Returns:
+        The envelopes, of shape (bands, frames), and their own sampling rate in Hz.
+    """
+    hop = max(round(_FRAME_CYCLES * fs / top_hz / _HOPS_IN_A_FRAME), 1)
+    length = _HOPS_IN_A_FRAME * hop
+    window = np.hanning(length + 1)[:-1].astype(np.float32)
+    size = fft.next_fast_len(length, real=True)
+    centres, half_bin = fft.rfftfreq(size, 1 / fs), fs / size / 2
+    low, high = np.array(bands, float).T[..., None]
+    overlap = np.minimum(high, centres + half_bin) - np.maximum(low, centres - half_bin)
+    weights = np.maximum(overlap / (2 * half_bin), 0).astype(np.float32)
+
+    frames = sliding_window_view(x, length)[::hop]
+    powers = np.empty((len(bands), len(frames)), np.float32)
+    step = max(_BLOCK // length, 1)
+    for start in range(0, len(frames), step):
+        spectra = fft.rfft(frames[start : start + step] * window, size)
+        powers[:, start : start + step] = weights @ (spectra.real**2 + spectra.imag**2).T
+    return powers, fs / hop
 
 
-def mode_bands(x: np.ndarray, fs: float, narrowest: float, *, n_modes: int = 5, alpha: float = 500.0) -> list[Band]:
-    """The band of each VMD mode of the middle of `x`: where its filter passes half the amplitude or more."""
-    start = max(len(x) // 2 - 4096, 0)
-    centres = vmd(x[start : start + 8192], n_modes, alpha, fs, max_iter=100).frequencies
-    reach = min(max(fs / alpha**0.5, narrowest / 2), fs / 4)
-    return [(float(centre - reach), float(centre + reach)) for centre in centres.clip(reach, fs / 2 - reach)]
+def tamed(powers: np.ndarray) -> np.ndarray:
+    """The logarithm of envelopes (rows, n), so that a stray knock does not raise the floor under every line."""
+    usual = np.median(powers[:, :: max(powers.shape[1] // 500, 1)], axis=1, keepdims=True)
+    least = 1e-6 * powers.mean(axis=1, keepdims=True) + 1e-30  # An envelope may be zero most of the time.
+    return np.log1p(powers / (usual + least))

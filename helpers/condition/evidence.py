@@ -8,206 +8,263 @@ if several of its lines stand clear of the noise, and nothing more ordinary expl
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import fft
 
-from helpers.condition.bands import Band, band_envelope, dither, filter_bank, kurtogram, mode_bands, whiten
-from helpers.condition.lines import Lines, find_other_speed, find_speed
-from helpers.condition.patterns import CLEAR, CLEAR_IN_A_BAND, HARMONICS, SPEED_ERROR, explain
-from helpers.condition.speed import ShaftSpeed, find_shaft_speed
+from helpers.condition.bands import Band
+from helpers.condition.envelopes import Envelopes
+from helpers.condition.explain import Explanation, explain, shaft_hz_of, stray_impacts
+from helpers.condition.lines import REVOLUTIONS
+from helpers.condition.patterns import SLIP, THRESHOLD, Match
+from helpers.condition.speed import CLOSE_CALL, FEWEST_REVOLUTIONS, ShaftSpeed, find_shaft_speed
 from helpers.condition.tracking import order_track
-from helpers.errors import InputError, require_finite, require_positive
+from helpers.errors import InputError, require_positive
 from helpers.result import Result
-from helpers.signals.bearing import Bearing
+from helpers.signals.bearing import PARTS, Bearing
 from helpers.signals.machine import Machine
 from helpers.signals.recording import Recording
 
-SEARCHES = ("vmd", "bank", "prewhitened", "kurtogram")
+FAINT = 0.6
+"""A pattern that reaches this share of the height that would name it is reported as faint."""
 
-IMPULSIVE = 1.0
-"""The spectral kurtosis above which a band holds plain impacts. Noise has 0, and tones have less."""
-
-FEWEST_REVOLUTIONS = 8
-_SUSPECT_HZ = 300  # Few shafts turn so fast, and many at so many rpm.
 _STRETCH_REVOLUTIONS, _STRETCH_SAMPLES, _MOST_STRETCHES = 400, 2**20, 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evidence(Result):
-    """What the envelope spectrum says about one bearing.
+    """What the envelope spectrum says about a machine's bearings.
 
-    `fault` and `second` are "inner", "outer", "ball", "cage" or None, and `reason` says why in words. None does not
-    mean healthy. Where no fault is named, `faint` is one whose pattern is there, but no stronger than in some sound
-    bearings. `scores` has each fault's score, to be compared with `patterns.THRESHOLD`, and `rates` its impact
-    rate in Hz: as measured for a fault that is named, else as predicted. `shaft_hz` is refined from the signal if
-    `speed_confirmed`. `spectrum` is the envelope spectrum of `band` (Hz) at `frequencies` (Hz), as amplitude over the
-    noise floor, and `found_by` the search that proposed the band.
+    Attributes:
+        fault: "inner", "outer", "ball", "cage" or None. None does not mean healthy.
+        second: A second fault, or None.
+        faint: Where no fault is named, one whose pattern is there, but no stronger than in some sound bearings.
+        stray_hz: Where no fault is named, the rate of strong, regular impacts that nothing given explains.
+        reason: The finding in words, with any doubt about the speed.
+        scores: Each fault's score, to be compared with `THRESHOLD`.
+        rates: Each fault's impact rate in Hz: as measured for a fault that is named, else as predicted.
+        shaft_hz: The speed that explains the lines best. For a changing speed it is the mean, and so are the rates.
+        speed_confirmed: Whether the shaft's lines, or a tachometer, bear out the speed that was given.
+        doubt: A sentence on why the speed should be checked, or "".
+        channel: The name of the channel that shows the evidence.
+        bearing: The bearing whose rates fit it.
+        band: The band whose envelope shows it, (low, high) in Hz.
+        frequencies: The envelope spectrum's frequencies in Hz, of shape (points,).
+        spectrum: Its amplitude over the noise floor, of shape (points,).
     """
 
     fault: str | None
     second: str | None
     faint: str | None
+    stray_hz: float | None
     reason: str
     scores: dict[str, float]
     rates: dict[str, float]
     shaft_hz: float
     speed_confirmed: bool
+    doubt: str
+    channel: str
+    bearing: Bearing
     band: Band
-    found_by: str
     frequencies: np.ndarray
     spectrum: np.ndarray
-    channel: str = ""
-    bearing: Bearing | None = None
-    doubt: str = ""
-
-
-def inspect_bearings(recording: Recording, machine: Machine, speed: ShaftSpeed | None = None) -> Evidence:
-    """The worst evidence over every channel of `recording` and every bearing of `machine`."""
-    speed = speed or find_shaft_speed(recording, machine)
-    if speed.hz is None or not machine.bearings:
-        raise InputError("Bearing evidence needs the shaft's speed and a bearing. Give the machine both.")
-    if speed.profile is not None:
-        recording = order_track(recording, speed.profile)
-    found = [
-        replace(inspect_bearing(x, recording.fs, speed.hz, bearing), channel=name, bearing=bearing, doubt=speed.doubt)
-        for name, x in zip(recording.channels, recording.samples, strict=True)
-        for bearing in machine.bearings
-    ]
-    return max(found, key=lambda one: (bool(one.fault), bool(one.faint), max(one.scores.values())))
 
 
 def inspect_bearing(
-    x: ArrayLike, fs: float, shaft_hz: float, bearing: Bearing, *, search: Sequence[str] = SEARCHES
+    x: ArrayLike, fs: float, shaft_hz: float | ArrayLike, bearing: Any, *, bands: Sequence[Band] | None = None
 ) -> Evidence:
-    """Look for damage to `bearing` in one channel `x` of vibration, taken at a steady speed within 3% of `shaft_hz`.
+    """Look for damage to a rolling bearing in one channel of vibration.
 
-    `search` names the bands to try: those of the "vmd" modes, every band of the kurtogram's filter "bank", the whole
-    band cepstrally "prewhitened", and the band that the "kurtogram" picks. A recording of more than 400
-    revolutions is examined in up to six stretches, spread from its start to its end, and the clearest one is reported.
+    Args:
+        x: The samples, of shape (n,), in any unit. Acceleration shows impacts best.
+        fs: The sampling rate in Hz.
+        shaft_hz: Revolutions a second: a nominal speed, a range (low, high), or an array with one speed a sample.
+        bearing: A `Bearing` or anything else that `Machine` takes, such as "6205-2RS" or a list of several.
+        bands: The bands to search, as pairs (low, high) in Hz. By default, those of `filter_bank`.
+
+    Example:
+        >>> from helpers.signals import bearing_recording
+        >>> x = bearing_recording("outer medium", shaft_hz=29.1).x
+        >>> evidence = inspect_bearing(x, 25_600, (20, 35), "ER-16K")
+        >>> evidence.fault, round(evidence.shaft_hz, 1)
+        ('outer', 29.1)
     """
-    x = _checked(x, fs, shaft_hz, bearing)
-    if not search or not set(search) <= set(SEARCHES):
-        raise InputError(f"search must be a list of names from {SEARCHES}, not {search!r}.")
-    turn = fs / shaft_hz
-    length = min(len(x), round(min(_STRETCH_REVOLUTIONS * turn, max(_STRETCH_SAMPLES, 32 * turn))))
-    count = min(math.ceil(len(x) / length - 0.1), _MOST_STRETCHES)
-    starts = np.linspace(0, len(x) - length, count).astype(int)
-    found = [_inspect(x[start : start + length], fs, shaft_hz, bearing, search) for start in starts]
-    best = max(range(count), key=lambda i: (bool(found[i].fault), bool(found[i].faint), max(found[i].scores.values())))
-    if count == 1:
-        return found[0]
-    where = f" This is the clearest of {count} stretches of {length / fs:.3g} s, from {starts[best] / fs:,.0f} s on."
-    return replace(found[best], reason=found[best].reason + where)
-
-
-def _checked(x: ArrayLike, fs: float, shaft_hz: float, bearing: Bearing) -> np.ndarray:
     x = np.asarray(x).squeeze()
     if x.ndim != 1 or x.dtype.kind not in "iuf":
         raise InputError(f"x must be one channel of real samples, not {x.dtype} {x.shape}. Pass recording.x.")
-    require_positive(fs=fs, shaft_hz=shaft_hz)
-    if not isinstance(bearing, Bearing):
-        raise InputError(f"bearing must be a Bearing(n_balls, ball_diameter, pitch_diameter), not {bearing!r}.")
-    fastest = max(bearing.frequencies(shaft_hz).values())
-    if 2.5 * fastest > fs / 2:
+    if shaft_hz is None:
+        require_positive(shaft_hz=shaft_hz)
+    if np.size(shaft_hz) > 2:
+        recording, machine = Recording(x, fs, speed=np.asarray(shaft_hz).squeeze()), Machine(bearing=bearing)
+    else:
+        recording, machine = Recording(x, fs), Machine(np.asarray(shaft_hz).tolist(), bearing)
+    _require_enough(recording, machine, float(np.mean(machine.shaft_hz or recording.shaft_hz or 0)))
+    return inspect_bearings(recording, machine, bands=bands)
+
+
+def inspect_bearings(
+    recording: Recording, machine: Machine, speed: ShaftSpeed | None = None, *, bands: Sequence[Band] | None = None
+) -> Evidence:
+    """The worst evidence in any channel of `recording` against any bearing of `machine`.
+
+    A recording of more than 400 revolutions is examined in up to six stretches, spread from its start to its end.
+
+    Args:
+        recording: Vibration in any unit.
+        machine: Its bearings, and its speed unless the recording states one.
+        speed: What `find_shaft_speed` returned, if it has been called already.
+        bands: The bands to search, as pairs (low, high) in Hz. By default, those of `filter_bank`.
+    """
+    speed = speed or find_shaft_speed(recording, machine)
+    _require_enough(recording, machine, speed.hz or 0)
+    if bands is not None and not (len(bands) and all(0 <= low < high <= recording.fs / 2 for low, high in bands)):
+        raise InputError(f"bands must be pairs (low, high) from 0 to {recording.fs / 2:g} Hz, not {bands!r}.")
+    if speed.profile is not None:
+        recording = order_track(recording, speed.profile)
+    stretches = _stretches(recording, speed)
+    found = []
+    for stretch in stretches:
+        piece = replace(recording, samples=recording.samples[:, stretch], speed=None)
+        evidence = _inspect(piece, machine, speed, bands)
+        if len(stretches) > 1:
+            where = f"{piece.duration:.3g} s, from {stretch.start / piece.fs:,.0f} s on"
+            reason = f"{evidence.reason} This is the clearest of {len(stretches)} stretches of {where}."
+            evidence = replace(evidence, reason=reason)
+        found.append(evidence)
+    return max(found, key=_gravity)
+
+
+def _require_enough(recording: Recording, machine: Machine, shaft_hz: float) -> None:
+    """Refuse a recording that is too slow or too short to show the bearings' impacts at `shaft_hz`."""
+    if not machine.bearings:
+        raise InputError('Bearing evidence needs a bearing. Give its designation, such as "6205", or its orders.')
+    if not shaft_hz:
+        raise InputError("Bearing evidence needs the speed of a turning shaft. Give shaft_hz, or a range that holds it.")
+    fastest = _fastest_order(machine) * shaft_hz
+    if 2.5 * fastest > recording.fs / 2:
         raise InputError(
             f"At {shaft_hz:g} Hz this bearing strikes up to {fastest:,.0f} times a second, too often for a rate of "
-            f"{fs:g} Hz. Give shaft_hz in Hz (rpm / 60), or record at {5 * fastest:,.0f} Hz or more."
+            f"{recording.fs:g} Hz. Give shaft_hz in Hz (rpm / 60), or record at {5 * fastest:,.0f} Hz or more."
         )
-    if len(x) / fs * shaft_hz < FEWEST_REVOLUTIONS:
+    if recording.duration * shaft_hz < FEWEST_REVOLUTIONS:
         raise InputError(
-            f"The signal is too short: {len(x) / fs * shaft_hz:.1f} revolutions, where {FEWEST_REVOLUTIONS} is the "
-            f"least. Record {100 / shaft_hz:.2g} s (100 revolutions) or more."
+            f"The signal is too short: {recording.duration * shaft_hz:.1f} revolutions, where {FEWEST_REVOLUTIONS} is "
+            f"the least. Record {100 / shaft_hz:.2g} s (100 revolutions) or more."
         )
-    require_finite(x)
-    return x
 
 
-def _inspect(x: np.ndarray, fs: float, shaft_hz: float, bearing: Bearing, search: Sequence[str]) -> Evidence:
-    if x.min() == x.max():
-        reason = "No clear evidence: the signal is constant. Check the sensor and the channel."
-        scores, rates, flat = dict.fromkeys(bearing.orders, 0.0), bearing.frequencies(shaft_hz), np.zeros(2)
-        return Evidence(
-            None, None, None, reason, scores, rates, shaft_hz, False, (0.0, fs / 2), "", np.array([0, fs / 2]), flat
+def _fastest_order(machine: Machine) -> float:
+    return max(order for bearing in machine.bearings for order in bearing.orders.values())
+
+
+def _stretches(recording: Recording, speed: ShaftSpeed) -> list[slice]:
+    """The parts of a long recording that are examined. A slow shaft's have fewer revolutions, but never too few."""
+    assert speed.hz is not None
+    turn = recording.fs / speed.hz
+    length = min(recording.n, round(np.clip(_STRETCH_SAMPLES, REVOLUTIONS * turn, _STRETCH_REVOLUTIONS * turn)))
+    count = min(math.ceil(recording.n / length - 0.1), _MOST_STRETCHES)
+    return [slice(start, start + length) for start in np.linspace(0, recording.n - length, count).astype(int)]
+
+
+def _gravity(evidence: Evidence) -> tuple[bool, bool, bool, float]:
+    return bool(evidence.fault), bool(evidence.stray_hz), bool(evidence.faint), max(evidence.scores.values())
+
+
+def _inspect(recording: Recording, machine: Machine, likeliest: ShaftSpeed, bands: Sequence[Band] | None) -> Evidence:
+    """The gravest channel's evidence, at whichever of the rival speeds explains the shaft's and the faults' lines."""
+    assert likeliest.hz is not None
+    fastest_hz = _fastest_order(machine) * likeliest.hz
+    channels = [Envelopes.of(x, recording.fs, likeliest.hz, fastest_hz, bands) for x in recording.samples]
+    readings: list[tuple[float, ShaftSpeed, list[Explanation]]] = []
+    for speed in (likeliest, *likeliest.rivals):
+        if readings and speed.support + CLOSE_CALL < max(plausibility for plausibility, _, _ in readings):
+            break  # The rivals come best first, and no pattern could lift this one high enough.
+        explanations = [explain(envelopes, machine, speed, likeliest) for envelopes in channels]
+        readings.append((speed.support + max(map(_credit, explanations)), speed, explanations))
+    _, speed, explanations = max(readings, key=lambda reading: reading[0])
+
+    found = []
+    for name, envelopes, explanation in zip(recording.channels, channels, explanations, strict=True):
+        faint = None if explanation.named else _faint(envelopes, explanation, machine, speed, likeliest)
+        found.append(_evidence(name, envelopes, explanation, faint, machine, speed))
+    evidence = max(found, key=_gravity)
+    if not np.ptp(recording.samples, axis=1).any():
+        return replace(evidence, reason="No clear evidence: the signal is constant. Check the sensor and the channel.")
+    if len(found) > 1 and (evidence.fault or evidence.faint or evidence.stray_hz):
+        return replace(evidence, reason=f"{evidence.reason} It is clearest in channel {evidence.channel}.")
+    return evidence
+
+
+def _credit(explanation: Explanation) -> float:
+    """The support that a speed gains by explaining a fault's harmonics, and above all its sidebands."""
+    if not explanation.named:
+        return 0.0
+    match = explanation.named[0]
+    return min(1 + match.fit / 3, CLOSE_CALL - 2) + min(match.sidebands, 2)
+
+
+def _faint(
+    envelopes: Envelopes, explanation: Explanation, machine: Machine, speed: ShaftSpeed, likeliest: ShaftSpeed
+) -> Match | None:
+    """The pattern that would be named if the bars were lower, if there is one."""
+    if max(match.score for match in explanation.best.values()) < THRESHOLD * FAINT**2:
+        return None
+    named = explain(replace(envelopes, bars=FAINT * envelopes.bars), machine, speed, likeliest).named
+    return named[0] if named else None
+
+
+def _evidence(
+    channel: str,
+    envelopes: Envelopes,
+    explanation: Explanation,
+    faint: Match | None,
+    machine: Machine,
+    speed: ShaftSpeed,
+) -> Evidence:
+    """One channel's explanation as a result, with its reason in words."""
+    assert speed.hz is not None
+    named, lines = explanation.named, envelopes.lines
+    shown = named[0] if named else faint or max(explanation.best.values(), key=lambda match: match.score)
+    shaft_hz = shaft_hz_of(shown, speed) if named else speed.hz
+    stray_hz = None if named or faint else stray_impacts(envelopes, machine, speed)
+
+    said = [_sentence(match, shaft_hz, machine) for match in named]
+    if not named:
+        said.append("No clear evidence of a bearing fault, which does not show that the bearing is sound.")
+    said += explanation.remarks[:2]
+    if faint:
+        part = PARTS[faint.fault]
+        said.append(f"A faint pattern has the rate of the {part}. Sound bearings show such too: see whether it grows.")
+    if stray_hz:
+        said.append(
+            f"Impacts repeat at {stray_hz:.1f} Hz ({stray_hz / shaft_hz:.2f}×), which fits no part of the bearing "
+            "given. Check its designation and the speed, and whether another bearing is near."
         )
-    bands, lines = _spectra(x, fs, shaft_hz, bearing, search)
-    speed = find_speed(lines, SPEED_ERROR)
-    other_hz = None if speed else find_other_speed(replace(lines, ratio=lines.ratio[-1:]), shaft_hz)
-    envelopes = lines.ratio[:-1]  # The last row, the plain spectrum, serves only to find the speed.
-    shown = np.sqrt(envelopes)
-    # Lines 30 dB under a band's strongest are its by-products.
-    lines.ratio = envelopes / np.maximum(envelopes.max(axis=1, keepdims=True) / 1000, 1)
-    bars = np.array([[CLEAR if name == "prewhitened" else CLEAR_IN_A_BAND] for name, _ in bands])
-    named, scores, remarks, row = explain(lines, bearing, speed, shaft_hz, bars)
-    faint = None
-    if not named and (weaker := explain(lines, bearing, speed, shaft_hz, bars.clip(max=CLEAR))[0]):
-        faint, row = weaker[0].fault, weaker[0].row
-        remarks.append(f"A faint pattern has the {faint} rate. Sound bearings show such too: watch whether it grows.")
-    if other_hz:
-        named, faint, scores = [], None, dict.fromkeys(scores, 0.0)
-        remarks = [f"The shaft seems to turn at {other_hz:.4g} Hz."]
-    true_hz = shaft_hz * (speed or 1)
-    rates = bearing.frequencies(true_hz) | {match.fault: match.order * shaft_hz for match in named}
-    faults = [match.fault for match in named]
-    said = [f"The envelope repeats at {rates[f]:.1f} Hz, the {f} rate ({rates[f] / true_hz:.3f}×)." for f in faults]
-    said = (said or ["No clear evidence of a bearing fault, which does not show that the bearing is sound."]) + remarks
-    if speed is None:
-        said.append(f"No shaft line confirms the speed of {shaft_hz:.4g} Hz, on which this answer depends. Check it.")
-    if shaft_hz >= _SUSPECT_HZ:
-        said.append(f"A speed of {shaft_hz:g} Hz is {60 * shaft_hz:,.0f} rpm. If you meant rpm, divide it by 60.")
-    fault, second = [*faults, None, None][:2]
-    found_by, band = bands[row]
-    frequencies = np.arange(shown.shape[1]) * lines.step * shaft_hz
+    fault, second = [*(match.fault for match in named), None, None][:2]
     return Evidence(
-        fault,
-        second,
-        faint,
-        " ".join(said),
-        scores,
-        rates,
-        true_hz,
-        speed is not None,
-        band,
-        found_by,
-        frequencies,
-        shown[row],
+        fault=fault,
+        second=second,
+        faint=faint.fault if faint else None,
+        stray_hz=stray_hz,
+        reason=" ".join([*said, speed.doubt]).strip(),
+        scores={part: explanation.best[part].score for part in PARTS},
+        rates=shown.bearing.frequencies(shaft_hz) | {match.fault: match.hz for match in named},
+        shaft_hz=shaft_hz,
+        speed_confirmed=speed.confirmed,
+        doubt=speed.doubt,
+        channel=channel,
+        bearing=shown.bearing,
+        band=envelopes.bands[shown.row],
+        frequencies=np.arange(lines.ratio.shape[1]) * lines.step,
+        spectrum=np.sqrt(lines.ratio[shown.row]),
     )
 
 
-def _spectra(
-    x: np.ndarray, fs: float, shaft_hz: float, bearing: Bearing, search: Sequence[str]
-) -> tuple[list[tuple[str, Band]], Lines]:
-    """The candidate bands, and a row of lines for the envelope of each, then one for the signal itself."""
-    n = 2 * fft.prev_fast_len(len(x) // 2, real=True)
-    x = x[:n] - x[:n].mean(dtype=float)
-    x = (x / (np.abs(x).max() or 1)).astype(np.float32)
-    ramp = np.hanning(2 * (n // 50) + 1)[: n // 50]  # Without it, strong tones leak over every band.
-    x[: len(ramp)] *= ramp
-    x[n - len(ramp) :] *= ramp[::-1]
-    revolutions, fastest = n / fs * shaft_hz, max(bearing.orders.values())
-    narrowest = 3 * fastest * shaft_hz
-    width = max(round(2 * fastest * revolutions), n // 256)
-    half = dither(fft.rfft(x), width)
-    white, floor = whiten(half, width)
-    candidates: list[tuple[str, Band, np.ndarray]] = []
-    for name in search:
-        if name == "vmd":
-            candidates += [(name, band, white) for band in mode_bands(fft.irfft(white * floor), fs, narrowest)]
-        elif name == "bank":
-            candidates += [(name, band, white) for band in filter_bank(fs, narrowest)]
-        elif name == "prewhitened":
-            candidates.append((name, (0.0, fs / 2), np.sign(white)))
-        else:
-            # Impacts that never slip are made of tones, so a plainly impulsive band keeps its tones.
-            band, kurtosis = max(kurtogram(half / floor, fs, narrowest).items(), key=lambda item: item[1])
-            candidates.append((name, band, half / floor if kurtosis > IMPULSIVE else white))
-    kept = fft.next_fast_len(round(1.05 * (HARMONICS * fastest + 2) * revolutions), real=True)
-    rows = np.zeros((len(candidates) + 1, kept + 1), np.complex64)
-    for row, (_, band, source) in zip(rows, candidates, strict=False):
-        squared = band_envelope(source, fs, band, 2 * kept)
-        # The logarithm tames stray knocks, which would otherwise raise the floor under every line.
-        tamed = np.log1p(squared / (np.sort(squared[::4])[len(squared) // 8] + 1e-6 * squared.mean() + 1e-30))
-        row[:] = fft.rfft(tamed, norm="forward")[: kept + 1]
-    rows[-1, : len(half)] = half[: kept + 1] / n
-    return [candidate[:2] for candidate in candidates], Lines.of(fft.irfft(rows, norm="forward"), revolutions)
+def _sentence(match: Match, shaft_hz: float, machine: Machine) -> str:
+    """A named fault in an analyst's words. Where two bearings strike at nearly one rate, both are named."""
+    order = match.hz / shaft_hz
+    alike = [bearing for bearing in machine.bearings if abs(bearing.orders[match.fault] / order - 1) < SLIP / 2]
+    names = " or ".join(dict.fromkeys(map(str, [match.bearing, *alike])))
+    whose = f" of bearing {names}" if len(machine.bearings) > 1 else ""
+    return f"Impacts repeat at {match.hz:.1f} Hz ({order:.3f}×), the rate of a damaged {PARTS[match.fault]}{whose}."

@@ -1,96 +1,102 @@
-"""Envelope spectra in shaft orders, scaled so that the height of a line says how unlikely it is in noise."""
+"""Spectra over their own noise floor, so that the height of a line says how unlikely it is in noise."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import fft, ndimage, special
+from numpy.typing import ArrayLike
+from scipy import special
 
 from helpers.condition.bands import local_median
+from helpers.signals.spectra import power_density
 
 REVOLUTIONS = 64
-"""In one segment of the averaged spectrum. Finer lines than that gives are blurred by slip and wandering speed."""
+"""In one segment of an averaged spectrum. Finer lines than that gives are blurred by slip and wandering speed."""
 
-POINTS = 4
-"""Points of the spectrum in one bin of its resolution."""
+POINTS = 3
+"""Points of a spectrum in one bin of its resolution."""
+
+MAINS_DRIFT = 0.002
+"""The share by which the supply frequency strays."""
+
+_FLOOR_BINS = 48
+_LOBE_BINS = 2  # The half-width of a line under Hann's window.
+_PEAK = 3.0  # Lower peaks than this, in power over the floor, are noise and not worth erasing.
 
 
-MAINS = (50.0, 60.0)
-_PLAIN = 12  # The surprise at which one line counts alone. Noise reaches it in fewer than one bin in 100,000.
-
-
-@dataclass
+@dataclass(frozen=True)
 class Lines:
-    """Power spectra (rows, points) over their local mean, every `step` orders, each from `averages` segments."""
+    """Power spectra divided by the local mean of their noise.
+
+    Attributes:
+        ratio: The spectra, of shape (rows, points). Noise has a mean of 1.
+        step: The distance between points, in Hz.
+        averages: The number of independent segments that each spectrum is the mean of.
+    """
 
     ratio: np.ndarray
     step: float
     averages: float
 
     @classmethod
-    def of(cls, signals: np.ndarray, revolutions: float) -> "Lines":
-        """Welch's spectra of `signals` (rows, n), which last `revolutions` turns of the shaft."""
+    def of(cls, signals: np.ndarray, fs: float, shaft_hz: float, top_hz: float) -> "Lines":
+        """Welch's spectra of `signals` (rows, n) up to `top_hz`, in segments of about `REVOLUTIONS` turns."""
         n = signals.shape[1]
-        length = min(n, round(n * REVOLUTIONS / revolutions))
-        starts = np.linspace(0, n - length, round(2 * (n - length) / length) + 1).astype(int)
-        window = np.hanning(length).astype(np.float32)
-        size = fft.next_fast_len(POINTS * length, real=True)
-        power = np.zeros((len(signals), size // 2 + 1), np.float32)
-        for start in starts:
-            segment = signals[:, start : start + length]
-            power += np.abs(fft.rfft((segment - segment.mean(axis=1, keepdims=True)) * window, size)) ** 2
-        # Segments that overlap by half are nearly independent under this window.
-        averages = 1 + 0.9 * min(len(starts) - 1, 2 * (n - length) / length)
-        floor = local_median(power[:, ::2], 48 * POINTS // 2).repeat(2, axis=1)[:, : power.shape[1]]
-        mean = floor * np.float32(averages / special.gammaincinv(averages, 0.5))
-        return cls(power / np.maximum(mean, 1e-12 * power.max() + 1e-30), n / revolutions / size, averages)
+        # The segments overlap by half and are stretched a little, so that they use every sample.
+        segments = max(round(2 * n / (REVOLUTIONS * fs / shaft_hz)) - 1, 1)
+        frequencies, power = power_density(signals, fs, 2 * (n // (segments + 1)), padding=POINTS)
+        power = power[:, : np.searchsorted(frequencies, top_hz) + 1]
+        averages = 1 + 0.9 * (segments - 1)  # Overlapping segments are not quite independent.
+        median_of_noise = special.gammaincinv(averages, 0.5) / averages
+        mean = local_median(power, _FLOOR_BINS * POINTS) / np.float32(median_of_noise)
+        return cls(power / np.maximum(mean, 1e-12 * power.max() + 1e-30), float(frequencies[1]), averages)
 
     @property
     def bin(self) -> float:
-        """The resolution in orders."""
+        """The resolution in Hz."""
         return POINTS * self.step
 
-    def at(self, orders: np.ndarray | Sequence[float]) -> np.ndarray:
-        """The ratio at `orders` of any shape, with the rows first. Beyond the spectrum there is no line."""
-        index = np.rint(np.asarray(orders) / self.step).astype(int)
+    def rows(self, which: slice | ArrayLike) -> "Lines":
+        """The same spectra, with only some rows."""
+        return replace(self, ratio=self.ratio[which])  # type: ignore[index]
+
+    def at(self, hz: ArrayLike) -> np.ndarray:
+        """The ratio at frequencies `hz` of any shape, with the rows first. Beyond the spectrum there is no line."""
+        index = np.rint(np.asarray(hz) / self.step).astype(int)
         inside = (index > POINTS) & (index < self.ratio.shape[1])
         return np.where(inside, self.ratio[:, index * inside], np.float32(1))
 
-    def surprise(self, orders: np.ndarray | Sequence[float]) -> np.ndarray:
+    def surprise(self, hz: ArrayLike) -> np.ndarray:
         """The log-likelihood ratio of a line against noise. Noise exceeds s with a probability below exp(-s)."""
-        ratio = np.maximum(self.at(orders), 1)
+        ratio = np.maximum(self.at(hz), 1)
         return self.averages * (ratio - 1 - np.log(ratio))
 
-    def erase(self, orders: np.ndarray, slack: np.ndarray | float = 0.0) -> None:
-        """Flatten each peak that lies within half a bin, plus `slack`, of one of `orders`: it has been explained."""
-        near = np.zeros(self.ratio.shape[1], bool)
-        reach = self.bin / 2 + slack
-        edges = np.rint(np.stack([orders - reach, orders + reach]).reshape(2, -1) / self.step).astype(int)
-        for low, high in edges.clip(0).T:
-            near[low : high + 1] = True
-        peaks = near & (self.ratio > 3) & (self.ratio == ndimage.maximum_filter1d(self.ratio, 2 * POINTS + 1))
-        lobes = ndimage.maximum_filter1d(peaks, 4 * POINTS + 1)
-        self.ratio = np.where(lobes, np.minimum(self.ratio, 1), self.ratio)
+    def peaks(self) -> tuple[np.ndarray, np.ndarray]:
+        """The row and the frequency of every peak that stands out of the noise at all."""
+        inner = self.ratio[:, 1:-1]
+        rows, columns = np.nonzero((inner > _PEAK) & (inner >= self.ratio[:, :-2]) & (inner > self.ratio[:, 2:]))
+        return rows, self._between_points(rows, columns + 1)
 
+    def peaks_near(self, rows: np.ndarray | int, hz: np.ndarray) -> np.ndarray:
+        """The frequency of the highest point within a bin of each of `hz`, in the row that goes with it."""
+        nearby = np.rint(hz / self.step).astype(int)[:, None] + np.arange(-POINTS, POINTS + 1)
+        nearby = nearby.clip(1, self.ratio.shape[1] - 2)
+        rows = np.broadcast_to(rows, hz.shape)
+        tops = nearby[np.arange(len(hz)), self.ratio[rows[:, None], nearby].argmax(axis=1)]
+        return self._between_points(rows, tops)
 
-def find_speed(lines: Lines, tolerance: float) -> float | None:
-    """The true shaft speed as a multiple of the nominal one, or None if no row has a clear 1× or 2× line near it."""
-    for harmonic in (1, 2):
-        reach = tolerance * harmonic + lines.step / 2
-        orders = np.arange(np.ceil((harmonic - reach) / lines.step), (harmonic + reach) / lines.step) * lines.step
-        left, centre, right = (np.log(lines.at(orders + side * lines.step) + 1e-9) for side in (-1, 0, 1))
-        surprise = lines.surprise(orders) * ((centre > left) & (centre >= right))
-        if surprise.max() > _PLAIN:
-            peak = np.unravel_index(surprise.argmax(), surprise.shape)
-            # The top of a parabola through the peak and its neighbours.
-            offset = (right[peak] - left[peak]) / (2 * centre[peak] - left[peak] - right[peak]) / 2
-            return float(orders[peak[1]] + offset * lines.step) / harmonic
-    return None
+    def without(self, hz: np.ndarray, reach: np.ndarray) -> "Lines":
+        """The spectra with each peak flattened that lies within `reach` Hz of one of `hz`: it has been explained."""
+        rows, places = self.peaks()
+        is_explained = (np.abs(places[:, None] - hz.ravel()) <= reach.ravel()).any(axis=1)
+        tops, half_width = np.rint(places[is_explained] / self.step).astype(int), _LOBE_BINS * POINTS
+        lobes = tops[:, None] + np.arange(-half_width, half_width + 1)
+        cells = rows[is_explained, None], lobes.clip(0, self.ratio.shape[1] - 1)
+        ratio = self.ratio.copy()
+        ratio[cells] = np.minimum(ratio[cells], 1)
+        return replace(self, ratio=ratio)
 
-
-def find_other_speed(lines: Lines, shaft_hz: float) -> float | None:
-    """The speed in Hz, from half to twice `shaft_hz`, at which the first row has 1× and 2× lines that are not hum."""
-    speeds = np.arange(0.5, 2, lines.step / 2)
-    speeds = speeds[np.abs(speeds[:, None] - np.divide(MAINS, shaft_hz)).min(axis=1) > lines.bin]
-    surprise = np.minimum(lines.surprise(speeds), lines.surprise(2 * speeds))[0]
-    return float(speeds[surprise.argmax()] * shaft_hz) if surprise.max() > _PLAIN else None
+    def _between_points(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The frequency of each peak: the top of a parabola through the logarithms of it and its two neighbours."""
+        left, centre, right = (np.log(self.ratio[rows, columns + side] + 1e-9) for side in (-1, 0, 1))
+        offset = (right - left) / np.maximum(2 * centre - left - right, 1e-6) / 2
+        return (columns + offset.clip(-0.5, 0.5)) * self.step

@@ -1,38 +1,44 @@
-"""Match each fault's pattern of lines in envelope spectra, and rule out the ordinary sources of such patterns."""
+"""Each fault's pattern of lines, and where it fits a channel's envelope spectra best."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from helpers.condition.lines import MAINS, REVOLUTIONS, Lines
+from helpers.condition.envelopes import HARMONICS, Envelopes
+from helpers.condition.speed import ShaftSpeed
 from helpers.signals.bearing import Bearing
-from helpers.signals.machine import SPEED_ERROR
 
 THRESHOLD = 28.0
 """The score that names a fault. It was set on noise and on simulated machines with sound bearings."""
 
-CLEAR = 5.0
-"""Times the noise floor that one harmonic must reach in the whole, prewhitened band, over 64 revolutions."""
-
-CLEAR_IN_A_BAND = 2 * CLEAR
-"""The same in a chosen band, where real, sound bearings show lines about twice as high."""
-
 SLIP = 0.02
 """How far an impact rate may be from what the true speed and the geometry predict."""
 
-HARMONICS = 5
 _PRESENT = 5.0  # The surprise from which a line of a pattern counts as being there.
+_MOST_FROM_A_LINE = 0.6 * THRESHOLD  # No line may decide alone.
+_CAGE_HARMONICS = 8
 
 
 class Match(NamedTuple):
-    """A fault's pattern where it fits best. Scores level off, so `height` ranks the patterns that pass."""
+    """A fault's pattern where it fits best.
+
+    Attributes:
+        fault: "inner", "outer", "ball" or "cage".
+        bearing: The bearing whose rate it is.
+        score: To be compared with `THRESHOLD`. It levels off for high lines.
+        fit: Ranks the patterns that pass. It keeps growing with the lines' heights.
+        sidebands: The part of `fit` that sidebands earned.
+        hz: The rate of the impacts.
+        row: The row of the envelope spectra.
+    """
 
     fault: str
+    bearing: Bearing
     score: float
-    height: float
-    order: float
+    fit: float
+    sidebands: float
+    hz: float
     row: int
 
 
@@ -41,86 +47,69 @@ def sideband_spacing(fault: str, shaft: float, cage: float) -> float:
     return {"inner": shaft, "ball": cage}.get(fault, 0.0)
 
 
-def explain(
-    lines: Lines, bearing: Bearing, speed: float | None, shaft_hz: float, bars: np.ndarray
-) -> tuple[list[Match], dict[str, float], list[str], int]:
-    """The faults named, every score, remarks, and the row to show. Each line is explained once, strongest first.
-
-    `bars` (rows, 1) is the height over the noise floor that one harmonic must reach in each row.
-    """
-    shaft = speed or 1.0
-    orders = {fault: shaft * order for fault, order in bearing.orders.items()}
-    multiples = np.arange(1.0, lines.ratio.shape[1] * lines.step + 1)
-    whole, lines = lines, replace(lines)
-    if speed:
-        lines.erase(shaft * multiples, 0.001 * multiples)
-    named: list[Match] = []
-    remarks: list[str] = []
-    scores: dict[str, float] = {}
-    waiting = list(orders)
-    for _ in range(12):
-        matches = [_match(lines, fault, orders, shaft, SLIP if speed else SPEED_ERROR, bars) for fault in waiting]
-        scores |= {match.fault: match.score for match in matches}
-        # Any damaged bearing may be modulated by its cage, so that comes last.
-        best = max(matches, key=lambda m: (m.score >= THRESHOLD, m.fault != "cage", m.height))
-        if best.score < THRESHOLD or len(named) == 2:
-            break
-        harmonics = np.arange(1, 2 * HARMONICS)[:, None]
-        if source := _other_source(whole, best, speed, shaft_hz):
-            remarks.append(f"The line at {best.order * shaft_hz:.1f} Hz, near the {best.fault} rate, {source}.")
-            lines.erase(best.order * harmonics, 0.002 * best.order * harmonics)
-            scores[best.fault] = 0.0
-            continue
-        named.append(best)
-        sides = np.r_[shaft * np.arange(-3, 4), orders["cage"] * np.arange(-2, 3)]
-        lines.erase(best.order * harmonics + sides, 0.002 * best.order * harmonics)
-        # The cage carries the balls over a defect or through the load zone, which explains lines at its rate.
-        waiting = [fault for fault in waiting if fault not in (best.fault, "cage")]
-        scores["cage"] *= best.fault == "cage"
-    return named, scores, remarks[:2], (named[0] if named else max(matches, key=lambda m: m.score)).row
-
-
-def _match(
-    lines: Lines, fault: str, orders: dict[str, float], shaft: float, tolerance: float, bars: np.ndarray
-) -> Match:
-    """Slide a fault's pattern over the rates within `tolerance` of the predicted one, in every band."""
-    harmonics = np.arange(1, 9 if fault == "cage" else HARMONICS + 1)
-    reach = math.ceil(tolerance * orders[fault] / lines.step * harmonics[-1] / 2)
-    rates = orders[fault] * (1 + tolerance * np.linspace(-1, 1, 2 * reach + 1))
+def match_pattern(envelopes: Envelopes, fault: str, bearing: Bearing, speed: ShaftSpeed) -> Match:
+    """Slide the pattern of one `fault` over the rates that `speed` allows, in every band, and keep the best place."""
+    assert speed.hz is not None
+    lines, order = envelopes.lines, bearing.orders[fault]
+    harmonics = np.arange(1, (_CAGE_HARMONICS if fault == "cage" else HARMONICS) + 1)
+    low, high = _allowed_rates(order, speed.hz, speed.span)
+    # The rates are so close that even the last harmonic moves by only a point and a half.
+    rates = np.linspace(low, high, math.ceil((high - low) * harmonics[-1] / (1.5 * lines.step)) + 2)
     comb = np.outer(rates, harmonics)
-    surprise = lines.surprise(comb)
-    most = 0.6 * THRESHOLD  # No line may decide alone.
-    score = np.minimum(surprise, most).sum(axis=-1)
-    if fault == "cage":  # A knock has five lines or more. A smooth swell at the cage's rate is no sign of damage to it.
-        score = np.minimum(score, THRESHOLD * np.sort(surprise)[..., -5] / _PRESENT)
-    # Where two faults could claim the same lines, the sidebands and the nearer prediction decide.
-    height = np.log1p(surprise[..., :3]).sum(axis=-1) - np.abs(rates / orders[fault] - 1) / tolerance
-    if spacing := sideband_spacing(fault, shaft, orders["cage"]):
-        sidebands = np.minimum(lines.surprise(np.hstack([comb[:, :2] - spacing, comb[:, :2] + spacing])), most / 2)
-        score += np.maximum(sidebands.sum(axis=-1) - 4, 0)  # Less what four more lines would gather from noise.
-        height += np.log1p(sidebands).mean(axis=-1)
+    surprise = lines.surprise(comb)  # (rows, rates, harmonics)
+    score = np.minimum(surprise, _MOST_FROM_A_LINE).sum(axis=-1)
+    # Where two faults could claim the same lines, the nearer prediction and the sidebands decide.
+    off_prediction = np.abs(rates - order * speed.hz)
+    fit = np.log1p(surprise[..., :3]).sum(axis=-1) - 2 * off_prediction / (high - low)
+
+    sidebands = np.zeros_like(fit)
+    if spacing := sideband_spacing(fault, 1.0, bearing.orders["cage"]):
+        apart = spacing * (rates[:, None] / order if speed.span else speed.hz)
+        beside = lines.surprise(np.hstack([comb[:, :2] - apart, comb[:, :2] + apart]))
+        beside = np.minimum(beside, _MOST_FROM_A_LINE / 2)
+        score += np.maximum(beside.sum(axis=-1) - 4, 0)  # Less what four more lines would gather from noise.
+        sidebands = np.log1p(beside).mean(axis=-1)
+        if speed.span:
+            # At an unknown speed, bare harmonics may as well be an outer race's at another speed.
+            has_sidebands = (beside > _PRESENT).sum(axis=-1) >= 2
+            score *= has_sidebands | (off_prediction < SLIP / 2 * rates)
+
+    # Each further condition caps the score, so that it reaches the threshold only if all of them hold.
     # Harmonics and sidebands of one fault fall on those of another, so the first harmonic itself must be there.
     score = np.minimum(score, THRESHOLD * surprise[..., 0] / _PRESENT)
-    # A line's power over the floor grows with the revolutions in a segment, which are 1 / lines.bin.
-    score = np.minimum(score, THRESHOLD * lines.at(comb).max(axis=-1) * lines.bin * REVOLUTIONS / bars**2)
-    row, column = np.unravel_index(np.argmax(np.where(score >= THRESHOLD, THRESHOLD + height, score)), score.shape)
-    return Match(fault, float(score[row, column]), float(height[row, column]), float(rates[column]), int(row))
+    height = pattern_height(lines.at(comb), envelopes.keeps_tones, is_cage=fault == "cage")
+    score = np.minimum(score, THRESHOLD * (height / envelopes.bars[:, None]) ** 2)
+
+    fit += sidebands
+    passes = score >= THRESHOLD
+    best = np.unravel_index(np.argmax(np.where(passes, fit, -np.inf) if passes.any() else score), score.shape)
+    row, column = best
+    return Match(
+        fault, bearing, float(score[best]), float(fit[best]), float(sidebands[best]), float(rates[column]), int(row)
+    )
 
 
-def _other_source(lines: Lines, match: Match, speed: float | None, shaft_hz: float) -> str:
-    """What, other than the bearing, explains a pattern. Empty if nothing does."""
-    order, row = match.order, match.row
-    blur = 0.002 * order + lines.bin / 8
-    multiple = round(order / (speed or 1))
-    if multiple and abs(order - multiple * (speed or 1)) < blur + (0 if speed else 0.015 * order):
-        return f"cannot be told from the shaft's harmonic {multiple}×"
-    if min(abs(order - times * hz / shaft_hz) for hz in MAINS for times in (1, 2)) < blur:
-        return "cannot be told from the mains frequency or twice it"
-    own = np.log(lines.at([order, 2 * order])[row]).mean()
-    # A ball strikes the two races unequally, so has a line at half its rate.
-    fewest = 3 if match.fault == "ball" else 2
-    for parts in range(fewest, int(order / max(0.24, 3 * lines.bin)) + 1):
-        between = np.delete(np.arange(1, 2 * parts), parts - 1) * order / parts
-        if np.median(np.log(lines.at(between)[row])) > max(own - 1, own / 2):
-            return f"is one of a series {order / parts * shaft_hz:.1f} Hz apart"
-    return ""
+def _allowed_rates(order: float, shaft_hz: float, span: tuple[float, float] | None) -> tuple[float, float]:
+    """The least and the greatest rate in Hz of impacts at `order`, at a known speed or within a `span` of speeds."""
+    if span:
+        return order * span[0] * (1 - SLIP / 2), order * span[1] * (1 + SLIP / 2)
+    low, high = order * (1 - SLIP), order * (1 + SLIP)
+    if not math.isclose(order, round(order), rel_tol=SLIP / 10):
+        # A line on the far side of a shaft harmonic is more likely that harmonic's sideband than a slipping bearing.
+        low, high = max(low, math.floor(order)), min(high, math.ceil(order))
+    return low * shaft_hz, high * shaft_hz
+
+
+def pattern_height(power: np.ndarray, keeps_tones: np.ndarray, *, is_cage: bool = False) -> np.ndarray:
+    """The amplitude over the floor by which a pattern is judged, from its `power` of shape (rows, rates, harmonics).
+
+    It is the geometric mean of the first two harmonics, and never more than the first. Where tones were kept, any
+    two of them may beat. Impacts differ in having four harmonics or more, of which the first is about the highest.
+    """
+    first, second = power[..., 0], power[..., 1]
+    height = np.sqrt(first * np.minimum(first, second))
+    highest = power[..., :4].max(axis=(1, 2))[:, None] + 1e-9
+    height = np.where(keeps_tones[:, None], power[..., :4].min(axis=-1) * first / highest, height)
+    if is_cage:  # A knock has five lines or more. A smooth swell at the cage's rate is no sign of damage to it.
+        height = np.minimum(height, 2 * np.sort(power)[..., -5])
+    return np.sqrt(height)

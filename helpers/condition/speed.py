@@ -1,35 +1,221 @@
-"""The shaft's speed, refined from a nameplate value or found within a range."""
+"""The shaft's speed, refined from a nameplate value or found within a range.
 
-from dataclasses import dataclass
+A turning shaft leaves lines at whole multiples of its speed, in the vibration and in its envelope. Each possible speed
+is scored by the heights of the lines at its first multiples. This score is its support.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy import fft, signal
 
-from helpers.condition.lines import Lines, find_speed
+from helpers.condition.bands import band_powers, tamed, whiten
+from helpers.condition.harmonics import ORDERS, harmonic_series
+from helpers.condition.lines import Lines
+from helpers.condition.ridge import follow_speed
+from helpers.condition.tracking import resample_by_angle
 from helpers.result import Result
-from helpers.signals.machine import Machine
+from helpers.signals.machine import SPEED_ERROR, USUAL_MAINS_HZ, Machine
 from helpers.signals.recording import Recording
+
+FEWEST_REVOLUTIONS = 8
+"""A shorter recording cannot tell one order from the next."""
+
+SUSPECT_HZ = 120.0
+"""Few shafts turn so fast, and many at so many rpm."""
+
+CLOSE_CALL = 7.0
+"""A speed whose support is within this of the best remains a rival, which a bearing fault's pattern may prefer."""
+
+_WRONG_BY = 2.2  # The speed given may be wrong by this factor, which covers a wrong number of poles.
+_BENEFIT_OF_THE_DOUBT = 4.0  # The support that it takes to overrule the speed given, and half as much again for an octave.
+_STEADY = 0.005  # A speed that changes by less than this share blurs no line that matters.
+_MOST_DRIFT = 1.25  # How far outside the speeds given a changing speed is followed, as a factor.
+_WEAK = 6.0
+_MOST_RIVALS = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ShaftSpeed(Result):
-    """What a recording shows of its shaft's speed."""
+    """What a recording shows of its shaft's speed.
+
+    Attributes:
+        hz: The best estimate of the mean speed, or the speed given if nothing better is seen. None if none was given.
+        confirmed: Whether the shaft's lines, or a tachometer, bear out the speed that was given.
+        doubt: A sentence on why the speed should be checked, or "".
+        profile: The speed in Hz at each sample, of shape (n,), if it changes during the recording.
+        span: If no line shows the speed, the least and the greatest that it may be, in Hz.
+        support: The score of the lines at this speed, less what it loses by contradicting the speed given.
+        rivals: Other speeds that the lines allow, best first.
+    """
 
     hz: float | None
     confirmed: bool = False
     doubt: str = ""
     profile: np.ndarray | None = None
+    span: tuple[float, float] | None = field(default=None, repr=False)
+    support: float = field(default=0.0, repr=False)
+    rivals: tuple["ShaftSpeed", ...] = field(default=(), repr=False)
 
 
 def find_shaft_speed(recording: Recording, machine: Machine) -> ShaftSpeed:
-    """The speed that the recording's lines show, near the machine's nominal speed or within its range."""
-    if recording.speed is not None:
-        return ShaftSpeed(float(recording.speed.mean()), True, "", recording.speed)
-    given = machine.shaft_hz or recording.shaft_hz
+    """The speed of the shaft, from the lines in every channel of `recording`.
+
+    The search starts from `recording.speed` if it was measured, or else from `machine.shaft_hz` or
+    `recording.shaft_hz`. If the lines plainly show another speed, that one is returned, with a doubt.
+
+    Args:
+        recording: Vibration in any unit.
+        machine: Its `shaft_hz` is a nominal speed or a range. Its mains, vanes and bearings help where they are known.
+
+    Example:
+        >>> from helpers.signals import pump_recording
+        >>> speed = find_shaft_speed(pump_recording(shaft_hz=48.2), Machine(rpm=3000))
+        >>> round(speed.hz, 1), speed.confirmed
+        (48.2, True)
+    """
+    if recording.speed is not None and recording.speed.any():
+        given: float | tuple[float, float] | None = float(recording.speed.mean())
+    else:
+        given, recording = machine.shaft_hz or recording.shaft_hz, replace(recording, speed=None)
     if given is None:
         return ShaftSpeed(None)
-    nominal = float(np.mean(given))
-    tolerance = max(float(np.ptp(given)) / 2 / nominal, 0.03)
-    share = find_speed(Lines.of(recording.samples, recording.duration * nominal), tolerance)
-    if share is None:
-        return ShaftSpeed(nominal, False, f"No shaft line confirms the speed of {nominal:.4g} Hz. Check it.")
-    return ShaftSpeed(share * nominal, True)
+    low, high = given if isinstance(given, tuple) else (given, given)
+    found = _search(recording, machine, _Given(low, high))
+    if low < SUSPECT_HZ:
+        return found
+
+    in_rpm = replace(recording, speed=None if recording.speed is None else recording.speed / 60)
+    slower = _search(in_rpm, machine, _Given(low / 60, high / 60))
+    doubt = f"A speed of {low:g} Hz is {60 * low:,.0f} rpm. If you meant rpm, divide it by 60."
+    if slower.confirmed and slower.span is None and slower.support > 0:
+        doubt += f" The shaft seems to turn at {slower.hz:.4g} Hz, so that speed was used."
+        return replace(slower, confirmed=False, doubt=doubt, rivals=())
+    return found if found.confirmed and found.support > 0 else replace(found, confirmed=False, doubt=doubt, rivals=())
+
+
+@dataclass(frozen=True)
+class _Given:
+    """The speeds that the user gave, in Hz. The two are equal for a nominal speed."""
+
+    low: float
+    high: float
+
+    @property
+    def middle(self) -> float:
+        return (self.low + self.high) / 2
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The speeds that agree with those given. A loaded motor lags its nameplate, so more are allowed below."""
+        if self.low < self.high:
+            return self.low * (1 - _STEADY), self.high * (1 + _STEADY)
+        return self.low * (1 - 2 * SPEED_ERROR), self.high * (1 + SPEED_ERROR)
+
+    def __str__(self) -> str:
+        return f"{self.low:.4g} Hz" if self.low == self.high else f"{self.low:.4g} to {self.high:.4g} Hz"
+
+
+def _search(recording: Recording, machine: Machine, given: _Given) -> ShaftSpeed:
+    """The best speed with its rivals: along the measured speed, at a steady speed, or along a ridge of the lines."""
+    doubt = f"No shaft line confirms the speed of {given}. Check it."
+    unseen = ShaftSpeed(given.middle, False, doubt, span=given.span)
+    if recording.speed is not None:
+        changes = np.ptp(recording.speed) > _STEADY * given.middle
+        unseen = ShaftSpeed(given.middle, True, profile=recording.speed if changes else None)
+    if recording.duration * given.middle < FEWEST_REVOLUTIONS or 2 * given.middle > recording.fs / 2:
+        return unseen
+
+    signals, rate = _shaft_signals(recording, ORDERS[-1] * _WRONG_BY * given.high)
+    times = np.arange(signals.shape[1]) / rate
+    if unseen.profile is not None:
+        speed = np.interp(times, recording.times, unseen.profile)
+        found = _best_of(_candidates(resample_by_angle(signals, speed, len(speed)), rate, given, ()), unseen)
+        return replace(found, profile=unseen.profile * (found.hz or 0) / given.middle)
+    mains = (machine.mains_hz,) if machine.mains_hz else USUAL_MAINS_HZ
+    steady = _best_of(_candidates(signals, rate, given, mains), unseen)
+    if recording.speed is not None:
+        return steady
+
+    quiet = _without_hum(signals, rate, mains)
+    low, high = given.low / _MOST_DRIFT, given.high * _MOST_DRIFT
+    ridge = follow_speed(quiet, rate, low, high, _weights_of_orders(machine))
+    if ridge is None or np.ptp(ridge) < 2 * _STEADY * given.middle:
+        return steady
+    # A nominal speed agrees with a run-up that passes through it.
+    swing = (ridge.min() / ridge.mean(), ridge.max() / ridge.mean())
+    passed = _Given(given.low / swing[1], given.high / swing[0]) if given.low == given.high else given
+    passed = passed if swing[1] - swing[0] > 3 * SPEED_ERROR else given
+    tracked = _best_of(_candidates(resample_by_angle(quiet, ridge, len(ridge)), rate, passed, ()), unseen)
+    if tracked.span or tracked.support < 1.2 * steady.support + 2:
+        return steady
+    profile = np.interp(recording.times, times, ridge)
+    return replace(tracked, profile=profile * (tracked.hz or 0) / profile.mean())
+
+
+def _shaft_signals(recording: Recording, top_hz: float) -> tuple[np.ndarray, float]:
+    """Each channel low-passed near `top_hz`, then each channel's envelope, as rows at one rate; and that rate."""
+    fs, plain, envelopes = recording.fs, [], []
+    for x in recording.samples:
+        power, rate = band_powers(whiten(x, fs, top_hz), fs, [(0, fs / 2)], min(top_hz, fs / 2))
+        envelopes.append(tamed(power)[0])
+        slow = signal.resample_poly(x, 1, round(fs / rate), padtype="edge").astype(float)
+        slow = slow[2 : 2 + power.shape[1]] - slow.mean()  # The envelope's first frame is centred two samples in.
+        plain.append(slow / (np.abs(slow).max() or 1) if np.ptp(x) else 0 * slow)
+    return np.array(plain + envelopes, np.float32), rate
+
+
+def _without_hum(signals: np.ndarray, fs: float, mains: tuple[float, ...]) -> np.ndarray:
+    """`signals` with a notch at the first harmonics of each supply frequency, so that no ridge can follow them."""
+    n = signals.shape[1]
+    frequencies = fft.rfftfreq(n, 1 / fs)
+    is_hum = np.abs(frequencies[:, None] - np.outer(mains, ORDERS).ravel()).min(axis=1) < 1.5 * fs / n
+    return fft.irfft(fft.rfft(signals) * ~is_hum, n)
+
+
+def _weights_of_orders(machine: Machine) -> dict[float, float]:
+    """The lines that a changing speed may be followed by: the shaft's, the vanes' and those of damaged races."""
+    weights = {float(order): 1 / order for order in ORDERS}
+    others = [bearing.orders[race] for bearing in machine.bearings for race in ("inner", "outer")]
+    return weights | dict.fromkeys(others + ([machine.vanes] if machine.vanes else []), 0.5)
+
+
+def _candidates(signals: np.ndarray, fs: float, given: _Given, mains: tuple[float, ...]) -> list[ShaftSpeed]:
+    """Every speed that has lines of its own in `signals`, whose rows are vibration first and then envelopes."""
+    lines = Lines.of(signals, fs, math.sqrt(given.low * given.high), fs / 2)
+    every = harmonic_series(lines, given.low / _WRONG_BY, given.high * _WRONG_BY, mains)
+    low, high = given.span
+    # Lines at 2×, 4× and 6× alone would be those of a shaft that turns twice as fast.
+    inside = [series for series in every if low <= series.hz <= high and series.orders & {1, 3, 5}]
+    found = []
+    for series in inside:
+        doubt = ""
+        for other in every if series.support < _WEAK else inside:
+            if other.support > series.support - 1 and not _are_related(series.hz, other.hz):
+                doubt = f"The lines fit a speed of {series.hz:.4g} Hz, but also one of {other.hz:.4g} Hz. Check it."
+                break
+        distance = max(given.low / series.hz - 1, series.hz / given.high - 1, 0)
+        found.append(ShaftSpeed(series.hz, not doubt, doubt, support=series.support - distance / SPEED_ERROR))
+    for series in every:
+        octaves_off = math.log2(max(low / series.hz, series.hz / high))
+        has_own_lines = 1 in series.own_orders and len(series.own_orders) > 1
+        is_a_harmonic = any(math.isclose(series.hz, 2 * other.hz, rel_tol=0.01) for other in inside)
+        if octaves_off > 0 and has_own_lines and not is_a_harmonic:
+            doubt = f"The shaft seems to turn at {series.hz:.4g} Hz, not at the {given} given. Check the speed."
+            support = series.support * 2 ** (-octaves_off * 0.75) - _BENEFIT_OF_THE_DOUBT
+            found.append(ShaftSpeed(series.hz, False, doubt, support=support))
+    return found
+
+
+def _are_related(hz: float, other: float) -> bool:
+    """Whether two series may come from one shaft: they nearly coincide, or one is the other's harmonic."""
+    ratio = max(hz / other, other / hz)
+    return math.isclose(ratio, round(ratio), rel_tol=SPEED_ERROR)
+
+
+def _best_of(candidates: list[ShaftSpeed], unseen: ShaftSpeed) -> ShaftSpeed:
+    """The candidate with most support, with its rivals. `unseen` is the answer that needs no line."""
+    best, *others = sorted([*candidates, unseen], key=lambda speed: -speed.support)
+    rivals = [speed for i, speed in enumerate(others) if i < _MOST_RIVALS or speed is unseen]
+    return replace(best, rivals=tuple(speed for speed in rivals if speed.support > best.support - CLOSE_CALL))

@@ -1,0 +1,161 @@
+"""Explain each line of an envelope spectrum once: by the shaft, by something else ordinary, or by a bearing fault."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from helpers.condition.envelopes import HARMONICS, Envelopes
+from helpers.condition.lines import MAINS_DRIFT, POINTS, Lines
+from helpers.condition.patterns import SLIP, THRESHOLD, Match, match_pattern
+from helpers.condition.speed import ShaftSpeed
+from helpers.signals.bearing import PARTS
+from helpers.signals.machine import SPEED_ERROR, USUAL_MAINS_HZ, Machine
+
+_WANDER = 0.002  # The share by which two readings of one line's frequency may differ.
+_MOST_ROUNDS = 6
+_LOWEST_SERIES = 0.24  # In orders. A rub may come back every second, third or fourth turn.
+
+
+class Explanation(NamedTuple):
+    """The faults named, strongest first; each part's best match; and remarks on patterns that were ruled out."""
+
+    named: list[Match]
+    best: dict[str, Match]
+    remarks: list[str]
+
+
+def explain(envelopes: Envelopes, machine: Machine, speed: ShaftSpeed, likeliest: ShaftSpeed) -> Explanation:
+    """Name up to two faults. The pattern that fits best is judged first, and its lines are then taken away.
+
+    Args:
+        envelopes: The spectra to search.
+        machine: Gives the bearings, and the mains and vanes that may imitate them.
+        speed: The speed to assume.
+        likeliest: The speed that the shaft's own lines favour. Its harmonics are no fault's at any assumed speed.
+    """
+    left = _without_shaft(envelopes.lines, likeliest)
+    if speed is not likeliest:
+        left = _without_shaft(left, speed)
+    found = Explanation([], {}, [])
+    waiting = [(fault, bearing) for bearing in machine.bearings for fault in PARTS]
+    for _ in range(_MOST_ROUNDS):
+        matches = [match_pattern(replace(envelopes, lines=left), fault, bearing, speed) for fault, bearing in waiting]
+        found.best.update({match.fault: match for match in sorted(matches, key=lambda match: match.score)})
+        # Any damaged bearing may be modulated by its cage, so that comes last.
+        best = max(matches, key=lambda match: (match.score >= THRESHOLD, match.fault != "cage", match.fit))
+        if best.score < THRESHOLD or len(found.named) == 2:
+            break
+        best = best._replace(hz=_measured_rate(left, best.row, best.hz))
+        family = best.hz * np.arange(1, 2 * HARMONICS)[:, None]
+        if source := _other_source(envelopes.lines, left, best, machine, speed):
+            found.remarks.append(f"The line at {best.hz:.1f} Hz, near the rate of the {PARTS[best.fault]}, {source}.")
+            found.best[best.fault] = best._replace(score=0.0)
+        else:
+            found.named.append(best)
+            # The cage carries the balls over a defect or through the load zone, which explains lines at its rate.
+            waiting = [(fault, bearing) for fault, bearing in waiting if fault not in (best.fault, "cage")]
+            found.best["cage"] = found.best["cage"]._replace(score=0.0)
+            found.best[best.fault] = best
+            shaft_hz = shaft_hz_of(best, speed)
+            sidebands = shaft_hz * np.r_[np.arange(-3, 4), best.bearing.orders["cage"] * np.arange(-2, 3)]
+            family = family + sidebands
+            speed = ShaftSpeed(shaft_hz)  # A second fault must agree with the first about the speed.
+        left = left.without(family, left.bin / 2 + _WANDER * np.abs(family))
+    return found
+
+
+def shaft_hz_of(match: Match, speed: ShaftSpeed) -> float:
+    """The speed that was seen, or else the one that the rate of `match` implies."""
+    return speed.hz if speed.hz and speed.span is None else match.hz / match.bearing.orders[match.fault]
+
+
+def stray_impacts(envelopes: Envelopes, machine: Machine, speed: ShaftSpeed) -> float | None:
+    """The rate in Hz of strong, regular impacts that neither the shaft nor the mains explains, or None.
+
+    They are worth a remark where no fault is named: the bearing or the speed that was given may be wrong.
+    """
+    assert speed.hz is not None
+    left = _without_shaft(envelopes.lines, speed)
+    rows, rates = left.peaks()
+    is_searched = (rates > 1.5 * speed.hz) & ~envelopes.keeps_tones[rows]
+    rows, rates = rows[is_searched], rates[is_searched]
+    places = np.rint(np.outer(rates, [1, 2, 3]) / left.step).astype(int).clip(max=left.ratio.shape[1] - 1)
+    clearness = np.sqrt(left.ratio[rows[:, None], places].min(axis=1)) / envelopes.bars[rows]
+    if not (clearness > 1).any():
+        return None
+    row = int(rows[clearness.argmax()])
+    hz = _measured_rate(left, row, rates[clearness.argmax()])
+    as_outer_race = Match("outer", machine.bearings[0], 0, 0, 0, hz, row)
+    return None if _ordinary_source(envelopes.lines, as_outer_race, machine, speed) else hz
+
+
+def _blur(lines: Lines, hz: float | np.ndarray, shaft_hz: float) -> np.ndarray:
+    """How far in Hz a shaft harmonic near `hz` may seem to lie from its place, as neither it nor the speed is exact."""
+    error_of_speed = _WANDER / 2 + lines.bin / 25 / shaft_hz
+    return np.asarray(lines.bin / 16 + hz * error_of_speed)
+
+
+def _without_shaft(lines: Lines, speed: ShaftSpeed) -> Lines:
+    """The spectra without the shaft's own harmonics, if its speed is known exactly."""
+    if speed.span or speed.hz is None:
+        return lines
+    multiples = np.arange(speed.hz, lines.ratio.shape[1] * lines.step + speed.hz, speed.hz)
+    return lines.without(multiples, _blur(lines, multiples, speed.hz))
+
+
+def _measured_rate(lines: Lines, row: int, hz: float) -> float:
+    """The rate near `hz` that the exact places of its first harmonics give, weighted by their heights."""
+    harmonics = np.arange(1, 4)
+    rates = lines.peaks_near(row, hz * harmonics) / harmonics
+    return float(np.average(rates, weights=lines.at(hz * harmonics)[row] * harmonics))
+
+
+def _highest_near(row: Lines, hz: list[float], reach: float) -> np.ndarray:
+    """The highest power of a single `row` within `reach` Hz of each of `hz`."""
+    return row.at(np.add.outer(hz, np.arange(-reach, reach + row.step / 2, row.step)))[0].max(axis=-1)
+
+
+def _other_source(whole: Lines, left: Lines, match: Match, machine: Machine, speed: ShaftSpeed) -> str:
+    """What else explains `match`, or "". `whole` has every line, and `left` those that are still unexplained."""
+    assert speed.hz is not None
+    if source := _ordinary_source(whole, match, machine, speed):
+        return source
+    if match.fault in ("outer", "ball"):
+        # The second sideband below the inner race's line falls close to the outer race's, in bearings of 8 balls.
+        shaft_hz, row = shaft_hz_of(match, speed), left.rows([match.row])
+        (above,) = _highest_near(row, [match.hz + 2 * shaft_hz], 4 * SPEED_ERROR * shaft_hz)
+        if above > row.at(match.hz)[0]:
+            return "may be a sideband of a higher line"
+    return ""
+
+
+def _ordinary_source(lines: Lines, match: Match, machine: Machine, speed: ShaftSpeed) -> str:
+    """The words for a source other than a bearing that explains `match`: the shaft, the vanes or the mains. Or ""."""
+    assert speed.hz is not None
+    multiple = round(match.hz / speed.hz)
+    if multiple and abs(match.hz - multiple * speed.hz) < _blur(lines, match.hz, speed.hz):
+        return f"cannot be told from the shaft's harmonic {multiple}×"
+    if machine.vanes and speed.span and speed.span[0] <= match.hz / machine.vanes <= speed.span[1]:
+        return "cannot be told from the passing of the vanes"
+    supplies = np.array([machine.mains_hz] if machine.mains_hz else USUAL_MAINS_HZ)
+    if np.abs(match.hz - np.r_[supplies, 2 * supplies]).min() < MAINS_DRIFT * match.hz + lines.bin / 8:
+        return "cannot be told from the mains frequency or twice it"
+
+    row = lines.rows([match.row])
+    is_by_a_harmonic = abs(match.hz / speed.hz - multiple) < SLIP * multiple
+    if is_by_a_harmonic:
+        # A loose part knocks once a turn, unevenly, and so raises a hump at every harmonic. A fault's line stands
+        # over its neighbours, though an inner race's own sidebands may come close.
+        below, above = _highest_near(row, [match.hz - speed.hz, match.hz + speed.hz], POINTS * lines.step)
+        if np.sqrt(below * above) > (1.0 if match.fault == "inner" else 0.5) * row.at(match.hz)[0]:
+            return "belongs to knocks that come once a turn"
+
+    own = np.log(row.at([match.hz, 2 * match.hz])).mean()
+    fewest = 3 if match.fault == "ball" else 2  # A ball strikes the races unequally, so has a line at half its rate.
+    for parts in range(fewest, int(match.hz / max(_LOWEST_SERIES * speed.hz, 3 * lines.bin)) + 1):
+        are_its_sidebands = match.fault == "inner" and parts == multiple and speed.span is None
+        between = np.delete(np.arange(1, 2 * parts), parts - 1) * match.hz / parts
+        if not are_its_sidebands and np.median(np.log(row.at(between))) > max(own - 1, own / 2):
+            return f"is one of a series {match.hz / parts:.1f} Hz apart"
+    return ""
