@@ -4,13 +4,15 @@ from .alarms import IN_A_ROW as IN_A_ROW
 from .alarms import WATCH_SHARE as WATCH_SHARE
 from .alarms import first_alarm as first_alarm
 from .alarms import lasting as lasting
-from .bands import kurtogram as kurtogram
-from .bands import mode_bands as mode_bands
+from .bands import band_powers as band_powers
+from .bands import filter_bank as filter_bank
 from .bands import whiten as whiten
 from .baseline import Baseline as Baseline
 from .change import Change as Change
 from .change import Rules as Rules
-from .evidence import SEARCHES as SEARCHES
+from .envelopes import CLEAR as CLEAR
+from .envelopes import CLEAR_IN_A_BAND as CLEAR_IN_A_BAND
+from .evidence import FAINT as FAINT
 from .evidence import Evidence as Evidence
 from .evidence import inspect_bearing as inspect_bearing
 from .evidence import inspect_bearings as inspect_bearings
@@ -40,6 +42,7 @@ from .severity import velocity_spectrum as velocity_spectrum
 from .speed import ShaftSpeed as ShaftSpeed
 from .speed import find_shaft_speed as find_shaft_speed
 from .tracking import order_track as order_track
+from .tracking import speed_from_pulses as speed_from_pulses
 from .trend import Trend as Trend
 from .trend import follow_trend as follow_trend
 from .warning import LASTING_DB as LASTING_DB

@@ -51,8 +51,8 @@ class Envelopes:
         bands are therefore examined a second time with their tones.
         """
         top_hz = HARMONICS * fastest_hz
-        without_tones = list(bands or filter_bank(fs, 3 * fastest_hz))
-        high_bands = [(low, high) for low, high in filter_bank(fs, 6 * fastest_hz, levels=4) if low > 0]
+        without_tones = list(bands or filter_bank(fs, top_hz))
+        high_bands = [(low, high) for low, high in filter_bank(fs, 2 * top_hz, levels=4) if low > 0]
         with_tones = list(bands or high_bands or without_tones)
         powers, rate = band_powers(whiten(x, fs, 2 * fastest_hz), fs, without_tones, top_hz)
         tonal, _ = band_powers(whiten(x, fs, 2 * fastest_hz, _TONES_KEPT), fs, with_tones, top_hz)

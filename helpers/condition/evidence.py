@@ -140,7 +140,7 @@ def _require_enough(recording: Recording, machine: Machine, shaft_hz: float) -> 
     if not machine.bearings:
         raise InputError('Bearing evidence needs a bearing. Give its designation, such as "6205", or its orders.')
     if not shaft_hz:
-        raise InputError("Bearing evidence needs the speed of a turning shaft. Give shaft_hz, or a range that holds it.")
+        raise InputError("Bearing evidence needs a turning shaft's speed. Give shaft_hz, or a range that holds it.")
     fastest = _fastest_order(machine) * shaft_hz
     if 2.5 * fastest > recording.fs / 2:
         raise InputError(
@@ -149,7 +149,7 @@ def _require_enough(recording: Recording, machine: Machine, shaft_hz: float) -> 
         )
     if recording.duration * shaft_hz < FEWEST_REVOLUTIONS:
         raise InputError(
-            f"The signal is too short: {recording.duration * shaft_hz:.1f} revolutions, where {FEWEST_REVOLUTIONS} is "
+            f"The signal is too short: {recording.duration * shaft_hz:.4g} revolutions, where {FEWEST_REVOLUTIONS} is "
             f"the least. Record {100 / shaft_hz:.2g} s (100 revolutions) or more."
         )
 
@@ -201,7 +201,7 @@ def _credit(explanation: Explanation) -> float:
     if not explanation.named:
         return 0.0
     match = explanation.named[0]
-    return min(1 + match.fit / 3, CLOSE_CALL - 2) + min(match.sidebands, 2)
+    return min(match.fit / 3 + match.sidebands, CLOSE_CALL)
 
 
 def _faint(
@@ -238,7 +238,7 @@ def _evidence(
         said.append(f"A faint pattern has the rate of the {part}. Sound bearings show such too: see whether it grows.")
     if stray_hz:
         said.append(
-            f"Impacts repeat at {stray_hz:.1f} Hz ({stray_hz / shaft_hz:.2f}×), which fits no part of the bearing "
+            f"Impacts repeat at {stray_hz:.4g} Hz ({stray_hz / shaft_hz:.2f}×), which fits no part of the bearing "
             "given. Check its designation and the speed, and whether another bearing is near."
         )
     fault, second = [*(match.fault for match in named), None, None][:2]
@@ -267,4 +267,4 @@ def _sentence(match: Match, shaft_hz: float, machine: Machine) -> str:
     alike = [bearing for bearing in machine.bearings if abs(bearing.orders[match.fault] / order - 1) < SLIP / 2]
     names = " or ".join(dict.fromkeys(map(str, [match.bearing, *alike])))
     whose = f" of bearing {names}" if len(machine.bearings) > 1 else ""
-    return f"Impacts repeat at {match.hz:.1f} Hz ({order:.3f}×), the rate of a damaged {PARTS[match.fault]}{whose}."
+    return f"Impacts repeat at {match.hz:.4g} Hz ({order:.3f}×), the rate of a damaged {PARTS[match.fault]}{whose}."

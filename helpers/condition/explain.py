@@ -13,6 +13,7 @@ from helpers.signals.bearing import PARTS
 from helpers.signals.machine import SPEED_ERROR, USUAL_MAINS_HZ, Machine
 
 _WANDER = 0.002  # The share by which two readings of one line's frequency may differ.
+_PLAIN_POWER = 6.0  # Over the floor. Noise seldom reaches it.
 _MOST_ROUNDS = 6
 _LOWEST_SERIES = 0.24  # In orders. A rub may come back every second, third or fourth turn.
 
@@ -49,7 +50,7 @@ def explain(envelopes: Envelopes, machine: Machine, speed: ShaftSpeed, likeliest
         best = best._replace(hz=_measured_rate(left, best.row, best.hz))
         family = best.hz * np.arange(1, 2 * HARMONICS)[:, None]
         if source := _other_source(envelopes.lines, left, best, machine, speed):
-            found.remarks.append(f"The line at {best.hz:.1f} Hz, near the rate of the {PARTS[best.fault]}, {source}.")
+            found.remarks.append(f"The line at {best.hz:.4g} Hz, near the rate of the {PARTS[best.fault]}, {source}.")
             found.best[best.fault] = best._replace(score=0.0)
         else:
             found.named.append(best)
@@ -121,9 +122,14 @@ def _other_source(whole: Lines, left: Lines, match: Match, machine: Machine, spe
     assert speed.hz is not None
     if source := _ordinary_source(whole, match, machine, speed):
         return source
+    shaft_hz, row = shaft_hz_of(match, speed), left.rows([match.row])
+    if match.fault == "inner":
+        # A cage turns at nearly half the shaft's speed, so every second sideband of a ball passes for the shaft's.
+        halfway, full = (row.at(match.hz + share * shaft_hz * np.array([-1, 1])).prod() for share in (0.5, 1))
+        if halfway > max(full, _PLAIN_POWER**2):
+            return "has sidebands too close together for that part"
     if match.fault in ("outer", "ball"):
         # The second sideband below the inner race's line falls close to the outer race's, in bearings of 8 balls.
-        shaft_hz, row = shaft_hz_of(match, speed), left.rows([match.row])
         (above,) = _highest_near(row, [match.hz + 2 * shaft_hz], 4 * SPEED_ERROR * shaft_hz)
         if above > row.at(match.hz)[0]:
             return "may be a sideband of a higher line"
@@ -157,5 +163,5 @@ def _ordinary_source(lines: Lines, match: Match, machine: Machine, speed: ShaftS
         are_its_sidebands = match.fault == "inner" and parts == multiple and speed.span is None
         between = np.delete(np.arange(1, 2 * parts), parts - 1) * match.hz / parts
         if not are_its_sidebands and np.median(np.log(row.at(between))) > max(own - 1, own / 2):
-            return f"is one of a series {match.hz / parts:.1f} Hz apart"
+            return f"is one of a series {match.hz / parts:.4g} Hz apart"
     return ""

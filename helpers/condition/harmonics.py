@@ -22,6 +22,11 @@ class Series(NamedTuple):
     orders: set[int]
     own_orders: set[int]
 
+    @property
+    def has_odd_orders(self) -> bool:
+        """Lines at 2×, 4× and 6× alone may be those of a shaft that turns twice as fast."""
+        return any(order % 2 for order in self.orders)
+
 
 def harmonic_series(lines: Lines, low: float, high: float, mains: Sequence[float]) -> list[Series]:
     """Every series that starts from `low` to `high` Hz and has a plain line at 1× or 2×, best supported first.

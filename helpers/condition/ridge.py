@@ -1,7 +1,8 @@
-"""A changing speed from the vibration alone: follow the shaft's lines through a spectrogram, then follow their phase."""
+"""A changing speed from the vibration alone: follow the lines through a spectrogram, then follow their phase."""
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, interpolate, ndimage, signal
@@ -15,14 +16,22 @@ _GRID = 0.005  # The speeds that are tried differ by this share.
 _LARGEST_MOVE = 8  # In steps of the grid from one frame to the next: over 1% a revolution.
 _COST_OF_A_MOVE = 0.02  # Times the square of the steps moved.
 _NOISE = 3.0  # Power over the floor, below which a point of the spectrogram counts for nothing.
-_PLAIN_RIDGE = 2.0  # The mean score along a path. The best path through noise stays under it.
+_PLAIN_RIDGE = 3.0  # A mean score along a path. The best path through noise stays under it.
+_PLAIN_MOVE = 0.65  # The same, less the best steady path's. Noise and steady machines stay under it.
 _TURNS_BETWEEN_KNOTS = 16
+
+
+class Ridge(NamedTuple):
+    """The `speed` in Hz at each sample, and whether it fits the spectrogram far better than any steady speed does."""
+
+    speed: np.ndarray
+    plainly_moves: bool
 
 
 def follow_speed(
     signals: np.ndarray, fs: float, low: float, high: float, weights: Mapping[float, float]
-) -> np.ndarray | None:
-    """The speed at each sample that best follows the lines of `signals`, or None if they show no ridge.
+) -> Ridge | None:
+    """The speed that best follows the lines of `signals`, or None if they show none that moves.
 
     Args:
         signals: Vibration or its envelopes, of shape (rows, n).
@@ -48,7 +57,10 @@ def follow_speed(
     scores = on_lines.max(axis=0).sum(axis=-1)
     path = _best_path(scores)
     frames = np.arange(len(path))
-    if scores[frames, path].mean() < _PLAIN_RIDGE:
+    moving, steady = scores[frames, path].mean(), scores.mean(axis=0).max()
+    plainly_moves = bool(moving > steady + _PLAIN_MOVE)
+    drifts = moving > _PLAIN_RIDGE and np.ptp(path) > 1
+    if not (plainly_moves or drifts):
         return None
 
     sample_times = np.arange(signals.shape[1]) / fs
@@ -58,7 +70,7 @@ def follow_speed(
     row, column = np.unravel_index(along_path.argmax(), along_path.shape)
     for _ in range(2):
         speed = _corrected_by_phase(signals[row], fs, speed, orders[column]).clip(low, high)
-    return speed
+    return Ridge(speed, plainly_moves)
 
 
 def _best_path(scores: np.ndarray) -> np.ndarray:

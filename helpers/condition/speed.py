@@ -11,7 +11,7 @@ import numpy as np
 from scipy import fft, signal
 
 from helpers.condition.bands import band_powers, tamed, whiten
-from helpers.condition.harmonics import ORDERS, harmonic_series
+from helpers.condition.harmonics import ORDERS, Series, harmonic_series
 from helpers.condition.lines import Lines
 from helpers.condition.ridge import follow_speed
 from helpers.condition.tracking import resample_by_angle
@@ -29,10 +29,11 @@ CLOSE_CALL = 7.0
 """A speed whose support is within this of the best remains a rival, which a bearing fault's pattern may prefer."""
 
 _WRONG_BY = 2.2  # The speed given may be wrong by this factor, which covers a wrong number of poles.
-_BENEFIT_OF_THE_DOUBT = 4.0  # The support that it takes to overrule the speed given, and half as much again for an octave.
+_BENEFIT_OF_THE_DOUBT = 4.0  # The support that a speed loses by contradicting the one given.
+_KEPT_AN_OCTAVE_OFF = 0.6  # The further off it is, the smaller the share of its support that counts.
 _STEADY = 0.005  # A speed that changes by less than this share blurs no line that matters.
 _MOST_DRIFT = 1.25  # How far outside the speeds given a changing speed is followed, as a factor.
-_WEAK = 6.0
+_WEAK = 6.0  # With less support, a speed is doubted if any other series is as strong, even far from the one given.
 _MOST_RIVALS = 3
 
 
@@ -75,21 +76,21 @@ def find_shaft_speed(recording: Recording, machine: Machine) -> ShaftSpeed:
         >>> round(speed.hz, 1), speed.confirmed
         (48.2, True)
     """
-    if recording.speed is not None and recording.speed.any():
-        given: float | tuple[float, float] | None = float(recording.speed.mean())
-    else:
-        given, recording = machine.shaft_hz or recording.shaft_hz, replace(recording, speed=None)
+    if recording.speed is not None and not recording.speed.any():
+        recording = replace(recording, speed=None)  # A speed of zero throughout is a tachometer that is not connected.
+    is_measured = recording.speed is not None
+    given = (machine.shaft_hz or recording.shaft_hz) if recording.speed is None else float(recording.speed.mean())
     if given is None:
         return ShaftSpeed(None)
     low, high = given if isinstance(given, tuple) else (given, given)
-    found = _search(recording, machine, _Given(low, high))
+    found = _search(recording, machine, _Given(low, high, is_measured))
     if low < SUSPECT_HZ:
         return found
 
     in_rpm = replace(recording, speed=None if recording.speed is None else recording.speed / 60)
-    slower = _search(in_rpm, machine, _Given(low / 60, high / 60))
+    slower = _search(in_rpm, machine, _Given(low / 60, high / 60, is_measured))
     doubt = f"A speed of {low:g} Hz is {60 * low:,.0f} rpm. If you meant rpm, divide it by 60."
-    if slower.confirmed and slower.span is None and slower.support > 0:
+    if slower.confirmed and slower.support > 0:
         doubt += f" The shaft seems to turn at {slower.hz:.4g} Hz, so that speed was used."
         return replace(slower, confirmed=False, doubt=doubt, rivals=())
     return found if found.confirmed and found.support > 0 else replace(found, confirmed=False, doubt=doubt, rivals=())
@@ -97,10 +98,11 @@ def find_shaft_speed(recording: Recording, machine: Machine) -> ShaftSpeed:
 
 @dataclass(frozen=True)
 class _Given:
-    """The speeds that the user gave, in Hz. The two are equal for a nominal speed."""
+    """The speeds that the user gave, in Hz. The two are equal for a nominal speed, and for a measured one's mean."""
 
     low: float
     high: float
+    is_measured: bool = False
 
     @property
     def middle(self) -> float:
@@ -109,7 +111,7 @@ class _Given:
     @property
     def span(self) -> tuple[float, float]:
         """The speeds that agree with those given. A loaded motor lags its nameplate, so more are allowed below."""
-        if self.low < self.high:
+        if self.low < self.high or self.is_measured:
             return self.low * (1 - _STEADY), self.high * (1 + _STEADY)
         return self.low * (1 - 2 * SPEED_ERROR), self.high * (1 + SPEED_ERROR)
 
@@ -139,18 +141,21 @@ def _search(recording: Recording, machine: Machine, given: _Given) -> ShaftSpeed
         return steady
 
     quiet = _without_hum(signals, rate, mains)
-    low, high = given.low / _MOST_DRIFT, given.high * _MOST_DRIFT
-    ridge = follow_speed(quiet, rate, low, high, _weights_of_orders(machine))
-    if ridge is None or np.ptp(ridge) < 2 * _STEADY * given.middle:
+    ridge = follow_speed(quiet, rate, given.low / _MOST_DRIFT, given.high * _MOST_DRIFT, _weights_of_orders(machine))
+    if ridge is None or np.ptp(ridge.speed) < 2 * _STEADY * given.middle:
         return steady
-    # A nominal speed agrees with a run-up that passes through it.
-    swing = (ridge.min() / ridge.mean(), ridge.max() / ridge.mean())
-    passed = _Given(given.low / swing[1], given.high / swing[0]) if given.low == given.high else given
-    passed = passed if swing[1] - swing[0] > 3 * SPEED_ERROR else given
-    tracked = _best_of(_candidates(resample_by_angle(quiet, ridge, len(ridge)), rate, passed, ()), unseen)
-    if tracked.span or tracked.support < 1.2 * steady.support + 2:
+    mean = ridge.speed.mean()
+    if ridge.plainly_moves and given.low == given.high:  # A nominal speed agrees with a run-up that passes through it.
+        given = _Given(given.low * mean / ridge.speed.max(), given.high * mean / ridge.speed.min())
+        unseen = replace(unseen, span=given.span)
+    resampled = resample_by_angle(quiet, ridge.speed, len(times))
+    # Resampling smears hum, unless the speed hardly changes.
+    tracked = _best_of(_candidates(resampled, rate, given, () if ridge.plainly_moves else mains), unseen)
+    # Following the phase of a line always sharpens it a little, so a slight drift must prove itself by more than that.
+    is_sharper = tracked.support > 1.2 * steady.support + 2
+    if not (ridge.plainly_moves or is_sharper):
         return steady
-    profile = np.interp(recording.times, times, ridge)
+    profile = np.interp(recording.times, times, ridge.speed)
     return replace(tracked, profile=profile * (tracked.hz or 0) / profile.mean())
 
 
@@ -177,8 +182,12 @@ def _without_hum(signals: np.ndarray, fs: float, mains: tuple[float, ...]) -> np
 def _weights_of_orders(machine: Machine) -> dict[float, float]:
     """The lines that a changing speed may be followed by: the shaft's, the vanes' and those of damaged races."""
     weights = {float(order): 1 / order for order in ORDERS}
-    others = [bearing.orders[race] for bearing in machine.bearings for race in ("inner", "outer")]
-    return weights | dict.fromkeys(others + ([machine.vanes] if machine.vanes else []), 0.5)
+    for bearing in machine.bearings:
+        for race in ("inner", "outer"):
+            weights |= {bearing.orders[race]: 0.5, 2 * bearing.orders[race]: 0.25}
+    if machine.vanes:
+        weights[machine.vanes] = 0.5
+    return weights
 
 
 def _candidates(signals: np.ndarray, fs: float, given: _Given, mains: tuple[float, ...]) -> list[ShaftSpeed]:
@@ -186,26 +195,33 @@ def _candidates(signals: np.ndarray, fs: float, given: _Given, mains: tuple[floa
     lines = Lines.of(signals, fs, math.sqrt(given.low * given.high), fs / 2)
     every = harmonic_series(lines, given.low / _WRONG_BY, given.high * _WRONG_BY, mains)
     low, high = given.span
-    # Lines at 2×, 4× and 6× alone would be those of a shaft that turns twice as fast.
-    inside = [series for series in every if low <= series.hz <= high and series.orders & {1, 3, 5}]
+    inside = [series for series in every if low <= series.hz <= high and (series.has_odd_orders or series.own_orders)]
     found = []
     for series in inside:
-        doubt = ""
-        for other in every if series.support < _WEAK else inside:
-            if other.support > series.support - 1 and not _are_related(series.hz, other.hz):
-                doubt = f"The lines fit a speed of {series.hz:.4g} Hz, but also one of {other.hz:.4g} Hz. Check it."
-                break
+        doubt = "" if given.is_measured else _doubt_about(series, every if series.support < _WEAK else inside)
         distance = max(given.low / series.hz - 1, series.hz / given.high - 1, 0)
         found.append(ShaftSpeed(series.hz, not doubt, doubt, support=series.support - distance / SPEED_ERROR))
     for series in every:
         octaves_off = math.log2(max(low / series.hz, series.hz / high))
         has_own_lines = 1 in series.own_orders and len(series.own_orders) > 1
-        is_a_harmonic = any(math.isclose(series.hz, 2 * other.hz, rel_tol=0.01) for other in inside)
+        is_a_harmonic = any(one.has_odd_orders and math.isclose(series.hz, 2 * one.hz, rel_tol=0.01) for one in inside)
         if octaves_off > 0 and has_own_lines and not is_a_harmonic:
             doubt = f"The shaft seems to turn at {series.hz:.4g} Hz, not at the {given} given. Check the speed."
-            support = series.support * 2 ** (-octaves_off * 0.75) - _BENEFIT_OF_THE_DOUBT
+            support = series.support * _KEPT_AN_OCTAVE_OFF**octaves_off - _BENEFIT_OF_THE_DOUBT
             found.append(ShaftSpeed(series.hz, False, doubt, support=support))
     return found
+
+
+def _doubt_about(series: Series, others: list[Series]) -> str:
+    """Why `series` does not settle the speed, given the `others` that compete with it. Or ""."""
+    if not series.own_orders:
+        return f"The lines at {series.hz:.4g} Hz and its multiples may be mains hum, not the shaft's. Check the speed."
+    if not series.has_odd_orders:
+        return f"Only even multiples of {series.hz:.4g} Hz are seen, so the shaft may turn twice as fast. Check it."
+    for other in others:
+        if other.support > series.support - 1 and not _are_related(series.hz, other.hz):
+            return f"The lines fit a speed of {series.hz:.4g} Hz, but also one of {other.hz:.4g} Hz. Check it."
+    return ""
 
 
 def _are_related(hz: float, other: float) -> bool:

@@ -37,8 +37,8 @@ class Bearing:
     ball_diameter: float
     pitch_diameter: float
     contact_angle: float = 0.0
-    name: str = field(default="", compare=False, repr=False)
-    published: dict[str, float] | None = field(default=None, hash=False, repr=False)
+    name: str = field(default="", compare=False)
+    published: dict[str, float] | None = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
         if not (self.n_balls >= 3 and float(self.n_balls).is_integer()):
@@ -101,6 +101,14 @@ class Bearing:
     def frequencies(self, shaft_hz: float) -> dict[str, float]:
         """Each fault's impact rate in Hz, when the shaft makes `shaft_hz` revolutions a second."""
         return {fault: order * shaft_hz for fault, order in self.orders.items()}
+
+    def __repr__(self) -> str:
+        if self.published:
+            return f"Bearing.from_orders({', '.join(f'{fault}={order!r}' for fault, order in self.published.items())})"
+        return (
+            f"Bearing(n_balls={self.n_balls!r}, ball_diameter={self.ball_diameter!r}, "
+            f"pitch_diameter={self.pitch_diameter!r}, contact_angle={self.contact_angle!r})"
+        )
 
     def __str__(self) -> str:
         return self.name or f"BPFO={self.orders['outer']:.3f} BPFI={self.orders['inner']:.3f}"
