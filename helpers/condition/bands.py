@@ -14,21 +14,23 @@ TONE_LIMIT = 2.0
 
 _BLOCK = 2**20  # Samples handled at once, which bounds the memory that a long recording needs.
 _TAPER = 0.02  # The share of a block that fades in, and out. Without it, strong tones leak over every band.
-_FRAME_CYCLES = 1.5  # A frame of this many cycles of a modulation still passes 40% of its amplitude.
-_HOPS_IN_A_FRAME = 4
+_FRAME_CYCLES = 2.0  # A frame of this many cycles of a modulation still passes a sixth of its amplitude.
+_HOPS_IN_A_FRAME = 5
+_NOTHING_BUT_LINES = 60  # Mean power over the floor. Noise has 1.4, and real, badly damaged bearings up to 50.
 
 
 def local_median(values: np.ndarray, width: int) -> np.ndarray:
     """The floor under the peaks of `values` (..., n): medians of half-overlapping blocks, joined by straight lines."""
     n = values.shape[-1]
     width = min(width, n)
-    starts = np.linspace(0, n - width, max(2 * n // width, 2)).astype(int)
+    hop = max(width // 2, 1)
+    # A block is centred on every hop, except that those at the ends are moved inside.
+    starts = (np.arange(0, n + hop, hop) - hop).clip(0, n - width)
     blocks = sliding_window_view(values, width, axis=-1)[..., starts, :]
-    medians = np.sort(blocks)[..., width // 2]  # Vectorised sorting is several times faster than np.median.
-    place = np.interp(np.arange(n), starts + (width - 1) / 2, np.arange(len(starts)))
-    left = np.minimum(place.astype(int), len(starts) - 2)
-    share = (place - left).astype(values.dtype)
-    return medians[..., left] * (1 - share) + medians[..., left + 1] * share
+    medians = np.sort(blocks)[..., width // 2, None]  # Vectorised sorting is several times faster than np.median.
+    share = np.arange(hop, dtype=values.dtype) / hop
+    floor = medians[..., :-1, :] + np.diff(medians, axis=-2) * share
+    return floor.reshape(*values.shape[:-1], -1)[..., :n]
 
 
 def whiten(x: np.ndarray, fs: float, width_hz: float, tone_limit: float = TONE_LIMIT) -> np.ndarray:
@@ -56,19 +58,21 @@ def whiten(x: np.ndarray, fs: float, width_hz: float, tone_limit: float = TONE_L
 
 
 def _whiten_block(x: np.ndarray, margin: int, width_share: float, tone_limit: float) -> np.ndarray:
-    x = x - x.mean(dtype=float)
-    x = (x / (np.abs(x).max() or 1)).astype(np.float32)
+    lowest, highest = float(x.min()), float(x.max())
+    x = ((x - x.mean(dtype=float)) / (highest - lowest or 1)).astype(np.float32)
     fade = np.hanning(2 * margin + 1)[:margin]
     x[:margin] *= fade
     x[-margin:] *= fade[::-1]
     size = fft.next_fast_len(len(x), real=True)
     spectrum, width = fft.rfft(x, size), max(round(width_share * size), 3)
-    floor = local_median(np.abs(spectrum), width)
-    if level := _noise_to_add(np.abs(spectrum), floor):
-        noise = np.random.default_rng(0).standard_normal(2 * len(spectrum), np.float32).view(np.complex64)
-        spectrum += level * noise
-        floor = local_median(np.abs(spectrum), width)
-    return fft.irfft(spectrum / np.maximum(floor, np.abs(spectrum) / tone_limit), size)[: len(x)] * math.sqrt(size)
+    amplitude = np.abs(spectrum)
+    floor = local_median(amplitude, width)
+    if level := _noise_to_add(amplitude, floor):
+        spectrum += level * np.random.default_rng(0).standard_normal(2 * len(spectrum), np.float32).view(np.complex64)
+        amplitude = np.abs(spectrum)
+        floor = local_median(amplitude, width)
+    spectrum *= 1 / np.maximum(floor, amplitude / tone_limit)
+    return fft.irfft(spectrum, size, norm="ortho")[: len(x)]
 
 
 def _noise_to_add(amplitude: np.ndarray, floor: np.ndarray) -> float:
@@ -78,8 +82,10 @@ def _noise_to_add(amplitude: np.ndarray, floor: np.ndarray) -> float:
     So a spectrum that is nothing but lines gets noise 15 dB down, and any other at least a floor 70 dB down.
     """
     rms = math.sqrt(np.mean(amplitude**2)) or 1.0
-    parts = np.array_split((amplitude / np.maximum(floor, 1e-9 * rms)) ** 2, min(16, len(amplitude)))
-    is_nothing_but_lines = np.median([part.mean() for part in parts]) > 20
+    over_the_floor = (amplitude / np.maximum(floor, 1e-9 * rms)) ** 2
+    parts = min(16, len(amplitude))
+    means = over_the_floor[: len(amplitude) // parts * parts].reshape(parts, -1).mean(axis=1)
+    is_nothing_but_lines = np.median(means) > _NOTHING_BUT_LINES
     if is_nothing_but_lines:
         return rms * 10 ** (-15 / 20) / math.sqrt(2)
     least = rms * 10 ** (-70 / 20)

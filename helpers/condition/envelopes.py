@@ -9,7 +9,7 @@ import numpy as np
 from helpers.condition.bands import Band, band_powers, filter_bank, tamed, whiten
 from helpers.condition.lines import REVOLUTIONS, Lines
 
-HARMONICS = 5
+HARMONICS = 4
 """How many harmonics of each fault's rate are examined."""
 
 CLEAR = 5.5
@@ -52,7 +52,7 @@ class Envelopes:
         """
         top_hz = HARMONICS * fastest_hz
         without_tones = list(bands or filter_bank(fs, top_hz))
-        high_bands = [(low, high) for low, high in filter_bank(fs, 2 * top_hz, levels=4) if low > 0]
+        high_bands = [(low, high) for low, high in filter_bank(fs, 1.5 * top_hz, levels=4) if low > 0]
         with_tones = list(bands or high_bands or without_tones)
         powers, rate = band_powers(whiten(x, fs, 2 * fastest_hz), fs, without_tones, top_hz)
         tonal, _ = band_powers(whiten(x, fs, 2 * fastest_hz, _TONES_KEPT), fs, with_tones, top_hz)

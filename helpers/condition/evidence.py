@@ -201,7 +201,9 @@ def _credit(explanation: Explanation) -> float:
     if not explanation.named:
         return 0.0
     match = explanation.named[0]
-    return min(match.fit / 3 + match.sidebands, CLOSE_CALL)
+    credit = min(match.fit / 3 + match.sidebands, CLOSE_CALL)
+    lacks_its_sidebands = match.fault in ("inner", "ball") and match.sidebands < 0.5
+    return credit / 2 if lacks_its_sidebands else credit
 
 
 def _faint(

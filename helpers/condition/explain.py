@@ -10,10 +10,11 @@ from helpers.condition.lines import MAINS_DRIFT, POINTS, Lines
 from helpers.condition.patterns import SLIP, THRESHOLD, Match, match_pattern
 from helpers.condition.speed import ShaftSpeed
 from helpers.signals.bearing import PARTS
-from helpers.signals.machine import SPEED_ERROR, USUAL_MAINS_HZ, Machine
+from helpers.signals.machine import USUAL_MAINS_HZ, Machine
 
 _WANDER = 0.002  # The share by which two readings of one line's frequency may differ.
 _PLAIN_POWER = 6.0  # Over the floor. Noise seldom reaches it.
+_CLEAR_LEAD = 3.0  # In support.
 _MOST_ROUNDS = 6
 _LOWEST_SERIES = 0.24  # In orders. A rub may come back every second, third or fourth turn.
 
@@ -33,11 +34,11 @@ def explain(envelopes: Envelopes, machine: Machine, speed: ShaftSpeed, likeliest
         envelopes: The spectra to search.
         machine: Gives the bearings, and the mains and vanes that may imitate them.
         speed: The speed to assume.
-        likeliest: The speed that the shaft's own lines favour. Its harmonics are no fault's at any assumed speed.
+        likeliest: The speed that the shaft's own lines favour. If it leads clearly, its harmonics are no fault's.
     """
-    left = _without_shaft(envelopes.lines, likeliest)
-    if speed is not likeliest:
-        left = _without_shaft(left, speed)
+    left = _without_shaft(envelopes.lines, speed)
+    if likeliest.support > speed.support + _CLEAR_LEAD:
+        left = _without_shaft(left, likeliest)
     found = Explanation([], {}, [])
     waiting = [(fault, bearing) for bearing in machine.bearings for fault in PARTS]
     for _ in range(_MOST_ROUNDS):
@@ -61,7 +62,7 @@ def explain(envelopes: Envelopes, machine: Machine, speed: ShaftSpeed, likeliest
             shaft_hz = shaft_hz_of(best, speed)
             sidebands = shaft_hz * np.r_[np.arange(-3, 4), best.bearing.orders["cage"] * np.arange(-2, 3)]
             family = family + sidebands
-            speed = ShaftSpeed(shaft_hz)  # A second fault must agree with the first about the speed.
+            speed = ShaftSpeed(shaft_hz, speed.confirmed)  # A second fault must agree with the first about the speed.
         left = left.without(family, left.bin / 2 + _WANDER * np.abs(family))
     return found
 
@@ -128,10 +129,11 @@ def _other_source(whole: Lines, left: Lines, match: Match, machine: Machine, spe
         halfway, full = (row.at(match.hz + share * shaft_hz * np.array([-1, 1])).prod() for share in (0.5, 1))
         if halfway > max(full, _PLAIN_POWER**2):
             return "has sidebands too close together for that part"
-    if match.fault in ("outer", "ball"):
-        # The second sideband below the inner race's line falls close to the outer race's, in bearings of 8 balls.
-        (above,) = _highest_near(row, [match.hz + 2 * shaft_hz], 4 * SPEED_ERROR * shaft_hz)
-        if above > row.at(match.hz)[0]:
+    inner = match.bearing.orders["inner"]
+    if match.fault == "outer" and inner > 2:
+        # The inner race's second sideband falls close to the outer race's rate, in bearings of 8 or 9 balls.
+        parent = match.hz * inner / (inner - 2)
+        if _highest_near(row, [parent], row.bin + parent * SLIP / 4)[0] > 2 * row.at(match.hz)[0]:
             return "may be a sideband of a higher line"
     return ""
 

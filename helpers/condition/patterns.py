@@ -17,6 +17,7 @@ SLIP = 0.02
 
 _PRESENT = 5.0  # The surprise from which a line of a pattern counts as being there.
 _MOST_FROM_A_LINE = 0.6 * THRESHOLD  # No line may decide alone.
+_WITHOUT_A_WITNESS = 1.15  # Lines must be this much higher if neither the speed nor sidebands can vouch for them.
 _CAGE_HARMONICS = 8
 
 
@@ -78,6 +79,8 @@ def match_pattern(envelopes: Envelopes, fault: str, bearing: Bearing, speed: Sha
     # Harmonics and sidebands of one fault fall on those of another, so the first harmonic itself must be there.
     score = np.minimum(score, THRESHOLD * surprise[..., 0] / _PRESENT)
     height = pattern_height(lines.at(comb), envelopes.keeps_tones, is_cage=fault == "cage")
+    if fault == "outer" and not speed.confirmed:
+        height /= _WITHOUT_A_WITNESS
     score = np.minimum(score, THRESHOLD * (height / envelopes.bars[:, None]) ** 2)
 
     fit += sidebands
@@ -85,7 +88,7 @@ def match_pattern(envelopes: Envelopes, fault: str, bearing: Bearing, speed: Sha
     best = np.unravel_index(np.argmax(np.where(passes, fit, -np.inf) if passes.any() else score), score.shape)
     row, column = best
     return Match(
-        fault, bearing, float(score[best]), float(fit[best]), float(sidebands[best]), float(rates[column]), int(row)
+        fault, bearing, float(score.max()), float(fit[best]), float(sidebands[best]), float(rates[column]), int(row)
     )
 
 

@@ -160,14 +160,13 @@ def _search(recording: Recording, machine: Machine, given: _Given) -> ShaftSpeed
 
 
 def _shaft_signals(recording: Recording, top_hz: float) -> tuple[np.ndarray, float]:
-    """Each channel low-passed near `top_hz`, then each channel's envelope, as rows at one rate; and that rate."""
+    """Each channel whitened and low-passed near `top_hz`, then each channel's envelope, as rows at one rate; and that rate."""
     fs, plain, envelopes = recording.fs, [], []
     for x in recording.samples:
         power, rate = band_powers(whiten(x, fs, top_hz), fs, [(0, fs / 2)], min(top_hz, fs / 2))
         envelopes.append(tamed(power)[0])
-        slow = signal.resample_poly(x, 1, round(fs / rate), padtype="edge").astype(float)
-        slow = slow[2 : 2 + power.shape[1]] - slow.mean()  # The envelope's first frame is centred two samples in.
-        plain.append(slow / (np.abs(slow).max() or 1) if np.ptp(x) else 0 * slow)
+        flat = whiten(x, fs, top_hz, tone_limit=math.inf)
+        plain.append(signal.resample_poly(flat, 1, round(fs / rate))[2 : 2 + power.shape[1]])  # Frames start late.
     return np.array(plain + envelopes, np.float32), rate
 
 
@@ -192,7 +191,8 @@ def _weights_of_orders(machine: Machine) -> dict[float, float]:
 
 def _candidates(signals: np.ndarray, fs: float, given: _Given, mains: tuple[float, ...]) -> list[ShaftSpeed]:
     """Every speed that has lines of its own in `signals`, whose rows are vibration first and then envelopes."""
-    lines = Lines.of(signals, fs, math.sqrt(given.low * given.high), fs / 2)
+    # Segments twice as long as usual part the shaft of a two-pole motor from the mains.
+    lines = Lines.of(signals, fs, math.sqrt(given.low * given.high) / 2, fs / 2)
     every = harmonic_series(lines, given.low / _WRONG_BY, given.high * _WRONG_BY, mains)
     low, high = given.span
     inside = [series for series in every if low <= series.hz <= high and (series.has_odd_orders or series.own_orders)]

@@ -57,7 +57,7 @@ def resample_by_angle(signals: np.ndarray, speed: np.ndarray, count: int) -> np.
 
 
 def speed_from_pulses(pulses: ArrayLike, fs: float, per_revolution: int = 1) -> np.ndarray:
-    """The shaft's speed at each sample, from a tachometer's pulse train. A lone missed pulse is allowed for.
+    """The shaft's speed at each sample, from a tachometer's pulse train. A lone missed or stray pulse is allowed for.
 
     Args:
         pulses: The tachometer's channel, of shape (n,), in any unit.
@@ -81,18 +81,22 @@ def speed_from_pulses(pulses: ArrayLike, fs: float, per_revolution: int = 1) -> 
     edges = _rising_edges(pulses)
     if len(edges) < _FEWEST_PULSES:
         raise InputError(f"The tachometer gave {len(edges)} pulses, too few for a speed. Check the channel.")
-    gaps = np.diff(edges)
-    steps = gaps / ndimage.median_filter(gaps, 5, mode="mirror")  # 1 for an ordinary gap, 2 after a missed pulse.
+    steps = _steps(edges)
     if np.mean(np.abs(steps - 1) > 0.25) > 0.1:
         raise InputError("The pulses come too unevenly to be a tachometer's. Check the channel and the pick-up.")
-    # A stray pulse cuts a gap in two. The pulse that ends the shorter piece adds no angle and is left out.
-    counted = np.r_[0, np.cumsum(np.rint(steps))]
-    counted, first = np.unique(counted, return_index=True)
-    edges = edges[first]
+    is_stray = steps[:-1] + steps[1:] < 1.15  # It cuts one gap in two.
+    edges = edges[~np.r_[False, is_stray, False]]
+    counted = np.r_[0, np.cumsum(np.rint(_steps(edges)))]
     pulses_between_knots = max(_TURNS_BETWEEN_KNOTS * per_revolution, _FEWEST_PULSES)
     knots = edges[pulses_between_knots:-pulses_between_knots:pulses_between_knots]
     turns = interpolate.LSQUnivariateSpline(edges, counted / per_revolution, knots)
     return np.maximum(fs * turns.derivative()(np.arange(len(pulses)).clip(edges[0], edges[-1])), 0)
+
+
+def _steps(edges: np.ndarray) -> np.ndarray:
+    """Each gap between `edges` over the usual gap near it: 1 for an ordinary one, and 2 where a pulse was missed."""
+    gaps = np.diff(edges)
+    return gaps / ndimage.median_filter(gaps, 7, mode="mirror")
 
 
 def _rising_edges(pulses: np.ndarray) -> np.ndarray:

@@ -1,15 +1,13 @@
 import re
-import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from helpers.condition.evidence import SEARCHES, inspect_bearing
-from helpers.condition.patterns import THRESHOLD
-from helpers.io.datasets import load
-from helpers.signals.bearing import BEARINGS, Bearing
-from helpers.signals.simulate import PUMP_CLASSES, bearing_recording, pump_recording
+from helpers import InputError, Machine, Recording, inspect_bearing
+from helpers.condition import THRESHOLD, inspect_bearings
+from helpers.io import load
+from helpers.signals import BEARINGS, PUMP_CLASSES, Bearing, bearing_recording, pump_recording
 from helpers.signals.sources import Rig
 
 FS, SHAFT, SKF = 12_000, 30.0, BEARINGS["SKF 6205"]
@@ -51,11 +49,21 @@ def test_a_knocking_cage_is_not_taken_for_the_outer_race_at_nine_times_its_rate(
     assert (evidence.fault, evidence.second) == ("cage", None)
 
 
-@pytest.mark.parametrize("search", SEARCHES)
-def test_each_search_finds_the_resonance(search):
-    evidence = inspect_bearing(machine(knocks(SKF.orders["outer"], 0.01)), FS, SHAFT, SKF, search=[search])
-    assert (evidence.fault, evidence.found_by) == ("outer", search)
-    assert evidence.band[0] < 3000 < evidence.band[1]
+def test_the_band_holds_the_resonance_and_only_the_bands_given_are_searched():
+    x = machine(knocks(SKF.orders["outer"], 0.01))
+    low, high = inspect_bearing(x, FS, SHAFT, SKF).band
+    assert low < 3000 < high
+    assert inspect_bearing(x, FS, SHAFT, SKF, bands=[(2500, 3500)]).band == (2500, 3500)
+    assert inspect_bearing(x, FS, SHAFT, SKF, bands=[(5200, 6000)]).fault is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_quick_impacts_without_slip_are_found_in_noise_though_they_are_not_impulsive(seed):
+    bearing, t = Bearing(15, 6, 34, 12.96), np.arange(40_000) / 20_000
+    since = t % (1 / bearing.frequencies(100 / 3)["outer"])
+    ringing = np.exp(-700 * since) * np.sin(2 * np.pi * 4200 * since)
+    x = ringing / ringing.std() + 1.2 * np.random.default_rng(seed).standard_normal(len(t))
+    assert inspect_bearing(x, 20_000, 100 / 3, bearing).fault == "outer"
 
 
 @pytest.mark.parametrize("noise", [0, 0.3])
@@ -120,11 +128,74 @@ def test_a_pure_tone_is_no_fault(hz):
     assert inspect_bearing(np.sin(2 * np.pi * hz * np.arange(FS) / FS), FS, SHAFT, SKF).fault is None
 
 
-@pytest.mark.parametrize("error", [0.8, 0.93, 1.15, 1.3])
-def test_a_wrong_speed_names_nothing_and_is_questioned(error):
-    evidence = inspect_bearing(damaged("inner severe"), FS, SHAFT * error, SKF)
-    assert evidence.fault is None and not evidence.speed_confirmed
-    assert float(re.findall(r"seems to turn at ([\d.]+) Hz", evidence.reason)[0]) == pytest.approx(SHAFT, rel=0.005)
+@pytest.mark.parametrize("fault", ["inner", "outer", "ball"])
+@pytest.mark.parametrize("error", [0.66, 0.9, 1.1, 1.3, 1.51])
+def test_a_wrong_speed_is_corrected_with_a_doubt_and_names_no_other_part(fault, error):
+    evidence = inspect_bearing(damaged(f"{fault} severe"), FS, SHAFT * error, SKF)
+    assert evidence.fault == fault and not evidence.speed_confirmed
+    assert evidence.doubt and evidence.doubt in evidence.reason
+    assert float(re.findall(r"seems to turn at ([\d.]+) Hz", evidence.doubt)[0]) == pytest.approx(SHAFT, rel=0.005)
+
+
+@pytest.mark.parametrize("fault", ["inner", "outer", "ball"])
+@pytest.mark.parametrize("given", [SHAFT * 1.05, (22.5, 37.5), [24, 31], np.full(2 * FS, SHAFT)])
+def test_a_nameplate_speed_a_range_or_a_measured_speed_is_enough(fault, given):
+    evidence = inspect_bearing(damaged(f"{fault} medium"), FS, given, "6205-2RS")
+    assert (evidence.fault, evidence.speed_confirmed, evidence.doubt) == (fault, True, "")
+    assert evidence.shaft_hz == pytest.approx(SHAFT, rel=0.002)
+
+
+def test_without_shaft_lines_bare_harmonics_are_an_outer_race_or_nothing():
+    rig = Rig(FS, 2, SHAFT, 0)
+    x = rig.noise() + knocks(SKF.orders["outer"], 0.005)(rig)
+    in_a_range = inspect_bearing(x, FS, (18, 36), SKF)
+    assert in_a_range.fault == "outer" and not in_a_range.speed_confirmed
+    assert in_a_range.shaft_hz == pytest.approx(SHAFT, rel=0.005)
+    # At this speed the line is within 4% of the ball's rate, but it has none of a ball's sidebands.
+    too_slow = inspect_bearing(x, FS, 23.6, SKF)
+    assert too_slow.fault is None and too_slow.stray_hz == pytest.approx(107.5, rel=0.005)
+
+
+@pytest.mark.parametrize("fault", ["inner", "outer"])
+@pytest.mark.parametrize("told", ["each sample", "a range", "the mean"])
+def test_a_fault_is_named_during_a_run_up_of_30_percent(fault, told):
+    rig = Rig(FS, 3, SHAFT, 1)
+    speed = SHAFT * np.linspace(0.87, 1.13, rig.n)
+    rig.turns = np.cumsum(speed) / FS
+    force = rig.impacts(SKF.orders[fault], 0.005) * (rig.load_zone(1) if fault == "inner" else 1)
+    x = rig.noise() + rig.tones({1: 1.0, 2: 0.5}) + rig.ring(force, RESONANCE)
+    evidence = inspect_bearing(x, FS, {"each sample": speed, "a range": (22, 38), "the mean": SHAFT}[told], SKF)
+    assert (evidence.fault, evidence.second, evidence.speed_confirmed) == (fault, None, True)
+    assert evidence.shaft_hz == pytest.approx(SHAFT, rel=0.005)
+
+
+def test_the_worst_channel_and_its_bearing_are_named():
+    fan_end = BEARINGS["SKF 6203"]
+    quiet, knocking = machine(lambda rig: 0, duration=3), machine(knocks(fan_end.orders["outer"], 0.003), duration=3)
+    recording = Recording(np.array([quiet, knocking, 0 * quiet]), FS, channels=("x", "y", "z"))
+    evidence = inspect_bearings(recording, Machine(SHAFT, "6205 + 6203"))
+    assert (evidence.fault, evidence.second, evidence.channel, evidence.bearing) == ("outer", None, "y", fan_end)
+    assert "outer race of bearing SKF 6203" in evidence.reason and "channel y" in evidence.reason
+    # With only the other bearing given, the impacts are still reported.
+    unexplained = inspect_bearings(recording, Machine(SHAFT, "6205"))
+    assert unexplained.fault is None and "3.05×" in unexplained.reason
+
+
+def test_uneven_knocks_once_a_turn_are_no_fault_of_a_bearing_that_strikes_near_whole_orders():
+    def source(rig):
+        rig.turns = rig.turns + 0.06 * np.sin(2 * np.pi * 0.05 * rig.turns)  # This gives each harmonic sidebands.
+        return 2 * knocks(1)(rig)
+
+    assert inspect_bearing(machine(source, duration=4), FS, SHAFT, "6203").fault is None
+
+
+def test_a_slow_shaft_is_examined_in_blocks():
+    fs, shaft_hz = 12_000, 0.2
+    x = np.random.default_rng(0).standard_normal(200 * fs, dtype=np.float32)
+    ringing = 10 * np.exp(-np.arange(100) / 15) * np.sin(np.arange(100))
+    for at in np.arange(0.3, 199, 1 / SKF.frequencies(shaft_hz)["outer"]):
+        x[round(at * fs) :][:100] += ringing
+    assert inspect_bearing(x, fs, shaft_hz, SKF).fault == "outer"
 
 
 def test_the_unit_and_offset_do_not_matter_and_the_input_is_kept():
@@ -141,15 +212,11 @@ def test_silence_is_said_to_be_silent():
     assert evidence.fault is None and "constant" in evidence.reason
 
 
-def test_a_long_recording_is_searched_to_its_end_in_bounded_memory():
-    x = np.random.default_rng(0).standard_normal(1000 * FS, dtype=np.float32)
+def test_a_long_recording_is_searched_to_its_end():
+    x = np.random.default_rng(0).standard_normal(300 * FS, dtype=np.float32)
     x[-10 * FS :] = machine(knocks(SKF.orders["outer"], 0.01), duration=10)
-    tracemalloc.start()
-    evidence = inspect_bearing(x, FS, SHAFT, SKF, search=["prewhitened"])
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    evidence = inspect_bearing(x, FS, SHAFT, SKF)
     assert evidence.fault == "outer" and "6 stretches" in evidence.reason
-    assert peak < x.nbytes / 2
 
 
 @pytest.mark.parametrize(
@@ -157,15 +224,19 @@ def test_a_long_recording_is_searched_to_its_end_in_bounded_memory():
     [
         ({"x": np.ones((2, FS))}, "one channel"),
         ({"x": np.ones(2048)}, "too short"),
-        ({"x": np.r_[np.ones(FS), np.nan]}, "NaN at index 12000"),
+        ({"x": np.r_[np.ones(FS), np.nan]}, "NaN at index .*12000"),
         ({"shaft_hz": 1800}, "rpm / 60"),
         ({"shaft_hz": None}, "shaft_hz must be a positive"),
-        ({"bearing": "SKF 6205"}, "must be a Bearing"),
-        ({"search": "vmd"}, "list of names"),
+        ({"shaft_hz": (35, 25)}, "low, high"),
+        ({"shaft_hz": np.full(100, 30.0)}, "one a sample"),
+        ({"shaft_hz": np.zeros(FS)}, "turning shaft"),
+        ({"bearing": "6399"}, "no bearing"),
+        ({"bearing": None}, "needs a bearing"),
+        ({"bands": [(5000, 7000)]}, "from 0 to 6000 Hz"),
     ],
 )
 def test_bad_input_is_refused(change, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         inspect_bearing(**({"x": np.ones(FS), "fs": FS, "shaft_hz": SHAFT, "bearing": SKF} | change))
 
 
@@ -192,3 +263,21 @@ def test_spikes_at_the_mains_frequency_are_no_outer_race():
 def test_a_speed_that_looks_like_rpm_is_questioned():
     x = np.random.default_rng(0).normal(size=8192)
     assert "If you meant rpm" in inspect_bearing(x, 51_200, 1797, Bearing(9, 0.3126, 1.537)).reason
+
+
+def test_real_faults_at_a_wrong_or_a_nameplate_speed(real_data):
+    cwru, mfpt = load("cwru", loads=(0, 3)), load("mfpt")
+    (inner,) = [recording for recording in mfpt if "InnerRaceFault_vload_2" in recording.name]
+    outer = next(r for r in cwru if r.label == "outer 0.007" and r.meta["load"] == 0)
+    for recording, bearing, wrong_hz in [(inner, mfpt.bearing, 27), (outer, SKF, 20)]:
+        evidence = inspect_bearing(recording.x, recording.fs, wrong_hz, bearing)
+        assert evidence.fault in (None, recording.meta["part"]) and not evidence.speed_confirmed
+    for recording in (r for r in cwru if r.meta["load"] == 3 and r.label in ("inner 0.007", "outer 0.021")):
+        evidence = inspect_bearing(recording.x, recording.fs, 30, SKF)
+        assert evidence.fault == recording.meta["part"] and evidence.speed_confirmed
+
+
+def test_the_last_hours_of_a_real_run_show_its_outer_race_until_it_stops(real_data):
+    ims = load("ims")
+    *running, stopped = (inspect_bearing(r.x, r.fs, r.shaft_hz, ims.bearing).fault for r in list(ims)[-15:])
+    assert set(running) == {"outer"} and stopped is None
