@@ -13,6 +13,7 @@ from .change import Rules as Rules
 from .envelopes import CLEAR as CLEAR
 from .envelopes import CLEAR_IN_A_BAND as CLEAR_IN_A_BAND
 from .evidence import FAINT as FAINT
+from .evidence import STRONG as STRONG
 from .evidence import Evidence as Evidence
 from .evidence import inspect_bearing as inspect_bearing
 from .evidence import inspect_bearings as inspect_bearings
@@ -28,8 +29,6 @@ from .orders import Measured as Measured
 from .orders import Pattern as Pattern
 from .orders import hiss_share as hiss_share
 from .orders import measure_patterns as measure_patterns
-from .patterns import CLEAR as CLEAR
-from .patterns import CLEAR_IN_A_BAND as CLEAR_IN_A_BAND
 from .patterns import THRESHOLD as THRESHOLD
 from .sensor import SensorFault as SensorFault
 from .sensor import SensorHealth as SensorHealth

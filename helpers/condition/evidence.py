@@ -29,6 +29,9 @@ from helpers.signals.recording import Recording
 FAINT = 0.6
 """A pattern that reaches this share of the height that would name it is reported as faint."""
 
+STRONG = 1.5
+"""A named fault is strong from this many times the height that names it, which is far above any sound bearing's."""
+
 _STRETCH_REVOLUTIONS, _STRETCH_SAMPLES, _MOST_STRETCHES = 400, 2**20, 6
 
 
@@ -38,6 +41,7 @@ class Evidence(Result):
 
     Attributes:
         fault: "inner", "outer", "ball", "cage" or None. None does not mean healthy.
+        strong: Whether its lines are plainly higher than it takes to name it. This tells nothing of its size.
         second: A second fault, or None.
         faint: Where no fault is named, one whose pattern is there, but no stronger than in some sound bearings.
         stray_hz: Where no fault is named, the rate of strong, regular impacts that nothing given explains.
@@ -55,6 +59,7 @@ class Evidence(Result):
     """
 
     fault: str | None
+    strong: bool
     second: str | None
     faint: str | None
     stray_hz: float | None
@@ -167,8 +172,9 @@ def _stretches(recording: Recording, speed: ShaftSpeed) -> list[slice]:
     return [slice(start, start + length) for start in np.linspace(0, recording.n - length, count).astype(int)]
 
 
-def _gravity(evidence: Evidence) -> tuple[bool, bool, bool, float]:
-    return bool(evidence.fault), bool(evidence.stray_hz), bool(evidence.faint), max(evidence.scores.values())
+def _gravity(evidence: Evidence) -> tuple[float, ...]:
+    findings = evidence.strong, evidence.fault, evidence.stray_hz, evidence.faint
+    return *map(bool, findings), max(evidence.scores.values())
 
 
 def _inspect(recording: Recording, machine: Machine, likeliest: ShaftSpeed, bands: Sequence[Band] | None) -> Evidence:
@@ -246,6 +252,7 @@ def _evidence(
     fault, second = [*(match.fault for match in named), None, None][:2]
     return Evidence(
         fault=fault,
+        strong=any(match.clearness >= STRONG for match in named),
         second=second,
         faint=faint.fault if faint else None,
         stray_hz=stray_hz,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from helpers.condition.envelopes import HARMONICS, Envelopes
-from helpers.condition.lines import MAINS_DRIFT, POINTS, Lines
+from helpers.condition.hum import MAINS_TOLERANCE
+from helpers.condition.lines import POINTS, Lines
 from helpers.condition.patterns import SLIP, THRESHOLD, Match, match_pattern
 from helpers.condition.speed import ShaftSpeed
 from helpers.signals.bearing import PARTS
@@ -88,8 +89,7 @@ def stray_impacts(envelopes: Envelopes, machine: Machine, speed: ShaftSpeed) -> 
         return None
     row = int(rows[clearness.argmax()])
     hz = _measured_rate(left, row, rates[clearness.argmax()])
-    as_outer_race = Match("outer", machine.bearings[0], 0, 0, 0, hz, row)
-    return None if _ordinary_source(envelopes.lines, as_outer_race, machine, speed) else hz
+    return None if _ordinary_source(envelopes.lines.rows([row]), hz, None, machine, speed) else hz
 
 
 def _blur(lines: Lines, hz: float | np.ndarray, shaft_hz: float) -> np.ndarray:
@@ -121,7 +121,7 @@ def _highest_near(row: Lines, hz: list[float], reach: float) -> np.ndarray:
 def _other_source(whole: Lines, left: Lines, match: Match, machine: Machine, speed: ShaftSpeed) -> str:
     """What else explains `match`, or "". `whole` has every line, and `left` those that are still unexplained."""
     assert speed.hz is not None
-    if source := _ordinary_source(whole, match, machine, speed):
+    if source := _ordinary_source(whole.rows([match.row]), match.hz, match.fault, machine, speed):
         return source
     shaft_hz, row = shaft_hz_of(match, speed), left.rows([match.row])
     if match.fault == "inner":
@@ -138,32 +138,31 @@ def _other_source(whole: Lines, left: Lines, match: Match, machine: Machine, spe
     return ""
 
 
-def _ordinary_source(lines: Lines, match: Match, machine: Machine, speed: ShaftSpeed) -> str:
-    """The words for a source other than a bearing that explains `match`: the shaft, the vanes or the mains. Or ""."""
+def _ordinary_source(row: Lines, hz: float, fault: str | None, machine: Machine, speed: ShaftSpeed) -> str:
+    """How the shaft, the vanes or the mains explain a pattern at `hz` that was taken for `fault`, or ""."""
     assert speed.hz is not None
-    multiple = round(match.hz / speed.hz)
-    if multiple and abs(match.hz - multiple * speed.hz) < _blur(lines, match.hz, speed.hz):
+    multiple = round(hz / speed.hz)
+    if multiple and abs(hz - multiple * speed.hz) < _blur(row, hz, speed.hz):
         return f"cannot be told from the shaft's harmonic {multiple}×"
-    if machine.vanes and speed.span and speed.span[0] <= match.hz / machine.vanes <= speed.span[1]:
+    if machine.vanes and speed.span and speed.span[0] <= hz / machine.vanes <= speed.span[1]:
         return "cannot be told from the passing of the vanes"
     supplies = np.array([machine.mains_hz] if machine.mains_hz else USUAL_MAINS_HZ)
-    if np.abs(match.hz - np.r_[supplies, 2 * supplies]).min() < MAINS_DRIFT * match.hz + lines.bin / 8:
+    if np.abs(hz - np.r_[supplies, 2 * supplies]).min() < MAINS_TOLERANCE * hz + row.bin / 8:
         return "cannot be told from the mains frequency or twice it"
 
-    row = lines.rows([match.row])
-    is_by_a_harmonic = abs(match.hz / speed.hz - multiple) < SLIP * multiple
+    is_by_a_harmonic = abs(hz / speed.hz - multiple) < SLIP * multiple
     if is_by_a_harmonic:
         # A loose part knocks once a turn, unevenly, and so raises a hump at every harmonic. A fault's line stands
         # over its neighbours, though an inner race's own sidebands may come close.
-        below, above = _highest_near(row, [match.hz - speed.hz, match.hz + speed.hz], POINTS * lines.step)
-        if np.sqrt(below * above) > (1.0 if match.fault == "inner" else 0.5) * row.at(match.hz)[0]:
+        below, above = _highest_near(row, [hz - speed.hz, hz + speed.hz], POINTS * row.step)
+        if np.sqrt(below * above) > (1.0 if fault == "inner" else 0.5) * row.at(hz)[0]:
             return "belongs to knocks that come once a turn"
 
-    own = np.log(row.at([match.hz, 2 * match.hz])).mean()
-    fewest = 3 if match.fault == "ball" else 2  # A ball strikes the races unequally, so has a line at half its rate.
-    for parts in range(fewest, int(match.hz / max(_LOWEST_SERIES * speed.hz, 3 * lines.bin)) + 1):
-        are_its_sidebands = match.fault == "inner" and parts == multiple and speed.span is None
-        between = np.delete(np.arange(1, 2 * parts), parts - 1) * match.hz / parts
+    own = np.log(row.at([hz, 2 * hz])).mean()
+    fewest = 3 if fault == "ball" else 2  # A ball strikes the races unequally, so has a line at half its rate.
+    for parts in range(fewest, int(hz / max(_LOWEST_SERIES * speed.hz, 3 * row.bin)) + 1):
+        are_its_sidebands = fault == "inner" and parts == multiple and speed.span is None
+        between = np.delete(np.arange(1, 2 * parts), parts - 1) * hz / parts
         if not are_its_sidebands and np.median(np.log(row.at(between))) > max(own - 1, own / 2):
-            return f"is one of a series {match.hz / parts:.4g} Hz apart"
+            return f"is one of a series {hz / parts:.4g} Hz apart"
     return ""

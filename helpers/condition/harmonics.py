@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helpers.condition.lines import MAINS_DRIFT, Lines
+from helpers.condition.hum import MAINS_TOLERANCE
+from helpers.condition.lines import Lines
 
 ORDERS = (1, 2, 3, 4, 5, 6)
 
@@ -51,7 +52,7 @@ def harmonic_series(lines: Lines, low: float, high: float, mains: Sequence[float
         # A cable picks up every multiple of the mains. An envelope follows the magnetic force, at twice the mains.
         spacing = np.where(is_envelope, 2 * supply, supply)
         nearest = spacing * np.maximum(np.rint(hz / spacing), 1)
-        is_hum |= np.abs(hz - nearest) < MAINS_DRIFT * nearest + 2 * np.sqrt(variance)
+        is_hum |= np.abs(hz - nearest) < MAINS_TOLERANCE * nearest + 2 * np.sqrt(variance)
     value = height * np.minimum(surprise / _PLAIN, 1) * np.where(is_hum, _HUM_WEIGHT, 1)
 
     orders = np.array(ORDERS)[:, None]

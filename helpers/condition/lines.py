@@ -15,9 +15,6 @@ REVOLUTIONS = 64
 POINTS = 3
 """Points of a spectrum in one bin of its resolution."""
 
-MAINS_DRIFT = 0.002
-"""The share by which the supply frequency strays."""
-
 _FLOOR_BINS = 48
 _LOBE_BINS = 2  # The half-width of a line under Hann's window.
 _PEAK = 3.0  # Lower peaks than this, in power over the floor, are noise and not worth erasing.

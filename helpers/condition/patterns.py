@@ -30,6 +30,7 @@ class Match(NamedTuple):
         score: To be compared with `THRESHOLD`. It levels off for high lines.
         fit: Ranks the patterns that pass. It keeps growing with the lines' heights.
         sidebands: The part of `fit` that sidebands earned.
+        clearness: The pattern's height over the bar that names it, in the band where that is greatest.
         hz: The rate of the impacts.
         row: The row of the envelope spectra.
     """
@@ -39,6 +40,7 @@ class Match(NamedTuple):
     score: float
     fit: float
     sidebands: float
+    clearness: float
     hz: float
     row: int
 
@@ -81,14 +83,22 @@ def match_pattern(envelopes: Envelopes, fault: str, bearing: Bearing, speed: Sha
     height = pattern_height(lines.at(comb), envelopes.keeps_tones, is_cage=fault == "cage")
     if fault == "outer" and not speed.confirmed:
         height /= _WITHOUT_A_WITNESS
-    score = np.minimum(score, THRESHOLD * (height / envelopes.bars[:, None]) ** 2)
+    clearness = height / envelopes.bars[:, None]
+    score = np.minimum(score, THRESHOLD * clearness**2)
 
     fit += sidebands
     passes = score >= THRESHOLD
     best = np.unravel_index(np.argmax(np.where(passes, fit, -np.inf) if passes.any() else score), score.shape)
     row, column = best
     return Match(
-        fault, bearing, float(score.max()), float(fit[best]), float(sidebands[best]), float(rates[column]), int(row)
+        fault=fault,
+        bearing=bearing,
+        score=float(score.max()),
+        fit=float(fit[best]),
+        sidebands=float(sidebands[best]),
+        clearness=float(clearness.max(where=passes, initial=0)),
+        hz=float(rates[column]),
+        row=int(row),
     )
 
 

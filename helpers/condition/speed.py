@@ -160,7 +160,7 @@ def _search(recording: Recording, machine: Machine, given: _Given) -> ShaftSpeed
 
 
 def _shaft_signals(recording: Recording, top_hz: float) -> tuple[np.ndarray, float]:
-    """Each channel whitened and low-passed near `top_hz`, then each channel's envelope, as rows at one rate; and that rate."""
+    """Rows of each channel up to `top_hz`, whitened, and then of each channel's envelope; and their sampling rate."""
     fs, plain, envelopes = recording.fs, [], []
     for x in recording.samples:
         power, rate = band_powers(whiten(x, fs, top_hz), fs, [(0, fs / 2)], min(top_hz, fs / 2))

@@ -32,7 +32,7 @@ def damaged(label, **options):
 @pytest.mark.parametrize(("size", "error"), [("medium", 0.98), ("severe", 1.02)])
 def test_a_fault_is_named_alone_and_the_speed_refined(fault, size, error):
     evidence = inspect_bearing(damaged(f"{fault} {size}"), FS, SHAFT * error, SKF)
-    assert (evidence.fault, evidence.second) == (fault, None)
+    assert (evidence.fault, evidence.second) == (fault, None) and (evidence.strong or size == "medium")
     assert evidence.speed_confirmed and evidence.shaft_hz == pytest.approx(SHAFT, rel=0.002)
     assert evidence.rates[fault] == pytest.approx(SKF.frequencies(SHAFT)[fault], rel=0.007)
     assert [name for name, score in evidence.scores.items() if score >= THRESHOLD] == [fault]
@@ -88,7 +88,7 @@ def test_a_weak_fault_among_stray_knocks_is_faint_and_then_named(strength, fault
         return strength * knocks(SKF.orders["outer"], 0.01)(rig) + 3 * stray
 
     evidence = inspect_bearing(machine(source), FS, SHAFT, SKF)
-    assert (evidence.fault, evidence.faint) == (fault, faint)
+    assert (evidence.fault, evidence.faint, evidence.strong) == (fault, faint, False)
 
 
 IMPOSTORS = {
