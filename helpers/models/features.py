@@ -44,6 +44,7 @@ class Recipe:
     highest_envelope_order: int = 16
     envelope_cells: int = 5  # Cells in one order of the envelope spectrum.
     pattern_cells: int = 10  # The same for the whitened envelope.
+    plain_weight: float = 0.7  # In the pattern, the two unwhitened spectra together weigh as the whitened one.
     whitening_width: float = 1 / 64  # The cycles per sample over which a spectrum's floor is averaged.
     tone_limit: float = 2.5  # Whitening cuts a tone down to this many times the floor's amplitude.
     longest_envelope: int | None = 2**16  # An envelope of twice as many samples or more is first averaged down.
@@ -204,8 +205,9 @@ def _orders(batch: Batch) -> np.ndarray | None:
 def _pattern(batch: Batch) -> np.ndarray:
     """Which orders stand out, whatever their strength: in the whitened envelope, the plain one, and the signal."""
     whitened = batch.envelope_orders(batch.envelope_power(_whitened_envelope(batch)), batch.recipe.pattern_cells)
-    spectra = [whitened, _envelope(batch), _orders(batch)]
-    return np.concatenate([_peaks(spectrum) for spectrum in spectra if spectrum is not None], axis=-1)
+    plain = [spectrum for spectrum in (_envelope(batch), _orders(batch)) if spectrum is not None]
+    parts = [_peaks(whitened), *(batch.recipe.plain_weight * _peaks(spectrum) for spectrum in plain)]
+    return np.concatenate(parts, axis=-1)
 
 
 def _faults(batch: Batch) -> np.ndarray | None:

@@ -26,12 +26,12 @@ from helpers.signals.bearing import Bearing, as_bearing
 from helpers.signals.noise import add_noise
 from helpers.stored import State
 
-VERSION = 3
+VERSION = 4
 
 VIEWS = {
     "fine": View(("level", "spectrum", "bands", "shape", "modes", "envelope", "mode envelopes", "orders"), 2.0, 0.4),
     "floor": View(("floor",), 1.0, 0.1, pooled=True),
-    "pattern": View(("pattern",), 1.5, None),
+    "pattern": View(("pattern",), 2.0, None),
 }
 """The groups that each view reads if they are switched on, its weight, and its shrinkage."""
 

@@ -95,7 +95,7 @@ def _configured(estimator: BaseEstimator, settings: dict[str, Any]) -> BaseEstim
     return estimator
 
 
-@register("fusion", version=3)
+@register("fusion", version=4)
 def _fusion(
     fs: float, shaft_hz: float | None = None, bearing: Bearing | None = None, random_state: int = 0
 ) -> BaseEstimator:

@@ -33,7 +33,7 @@ class Limits:
     class_line: float = 0.3  # A class has a line when this share of its evidence spoke for it,
     line_lead: float = 2.0  # and has it alone when that is this many times the share of any other class.
     other_machine_db: float = 9.0  # Spectra that differ by more are another machine's, whatever its lines.
-    other_machine_pattern: float = 1.35  # The same for the distance between patterns.
+    other_machine_pattern: float = 1.1  # The same for the distance between patterns.
     pattern_reach: float = 1.35  # The strangeness that a familiar pattern excuses at a known speed.
     healthy_louder_db: float = 3.0  # Twice the power of the loudest healthy training recording.
     healthy_order_db: float = 6.0  # The least rise of one order that makes a recording not healthy,

@@ -112,7 +112,7 @@ class LineVoter:
     """
 
     rates: np.ndarray
-    weight: float = 2.0
+    weight: float = 3.0
     clear: float = CLEAR_LINE
     steepness: float = 2.5
     doubt: float = 0.02
