@@ -1,5 +1,6 @@
 """Explain each line of an envelope spectrum once: by the shaft, by something else ordinary, or by a bearing fault."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from helpers.condition.lines import POINTS, Lines
 from helpers.condition.patterns import SLIP, THRESHOLD, Match, match_pattern
 from helpers.condition.speed import ShaftSpeed
 from helpers.signals.bearing import PARTS
-from helpers.signals.machine import USUAL_MAINS_HZ, Machine
+from helpers.signals.machine import SPEED_ERROR, USUAL_MAINS_HZ, Machine
 
 _WANDER = 0.002  # The share by which two readings of one line's frequency may differ.
 _PLAIN_POWER = 6.0  # Over the floor. Noise seldom reaches it.
@@ -35,11 +36,13 @@ def explain(envelopes: Envelopes, machine: Machine, speed: ShaftSpeed, likeliest
         envelopes: The spectra to search.
         machine: Gives the bearings, and the mains and vanes that may imitate them.
         speed: The speed to assume.
-        likeliest: The speed that the shaft's own lines favour. If it leads clearly, its harmonics are no fault's.
+        likeliest: The speed that the shaft's own lines favour. Its harmonics are no fault's, unless `speed` has
+            nearly as much support.
     """
     left = _without_shaft(envelopes.lines, speed)
-    if likeliest.support > speed.support + _CLEAR_LEAD:
-        left = _without_shaft(left, likeliest)
+    leader = likeliest if speed.span or likeliest.support > speed.support + _CLEAR_LEAD else speed
+    if leader is not speed:
+        left = _without_shaft(left, leader)
     found = Explanation([], {}, [])
     waiting = [(fault, bearing) for bearing in machine.bearings for fault in PARTS]
     for _ in range(_MOST_ROUNDS):
@@ -51,7 +54,10 @@ def explain(envelopes: Envelopes, machine: Machine, speed: ShaftSpeed, likeliest
             break
         best = best._replace(hz=_measured_rate(left, best.row, best.hz))
         family = best.hz * np.arange(1, 2 * HARMONICS)[:, None]
-        if source := _other_source(envelopes.lines, left, best, machine, speed):
+        source = _other_source(envelopes.lines, left, best, machine, speed)
+        if envelopes.keeps_tones[best.row]:
+            source = source or _electrical_tones(left, best, machine, leader)
+        if source:
             found.remarks.append(f"The line at {best.hz:.4g} Hz, near the rate of the {PARTS[best.fault]}, {source}.")
             found.best[best.fault] = best._replace(score=0.0)
         else:
@@ -89,6 +95,8 @@ def stray_impacts(envelopes: Envelopes, machine: Machine, speed: ShaftSpeed) -> 
         return None
     row = int(rows[clearness.argmax()])
     hz = _measured_rate(left, row, rates[clearness.argmax()])
+    if speed.span and math.floor(hz / speed.span[0]) >= hz / speed.span[1]:
+        return None  # It may be a harmonic of the shaft, whose speed is not known well enough to say.
     return None if _ordinary_source(envelopes.lines.rows([row]), hz, None, machine, speed) else hz
 
 
@@ -118,6 +126,24 @@ def _highest_near(row: Lines, hz: list[float], reach: float) -> np.ndarray:
     return row.at(np.add.outer(hz, np.arange(-reach, reach + row.step / 2, row.step)))[0].max(axis=-1)
 
 
+def _mains_multiples(lines: Lines, hz: float, machine: Machine) -> set[int]:
+    """Which multiples of the possible supply frequencies `hz` cannot be told from."""
+    supplies = [machine.mains_hz] if machine.mains_hz else USUAL_MAINS_HZ
+    reach = MAINS_TOLERANCE * hz + lines.bin / 8
+    return {round(hz / supply) for supply in supplies if abs(math.remainder(hz, supply)) < reach}
+
+
+def _electrical_tones(lines: Lines, match: Match, machine: Machine, speed: ShaftSpeed) -> str:
+    """How evenly spaced electrical tones explain a `match` in a band that kept its tones, or ""."""
+    assert speed.hz is not None
+    if _mains_multiples(lines, match.hz, machine):
+        return "cannot be told from a multiple of the mains frequency"
+    # An inverter's switching tones lie twice its output frequency apart: 4× plus the slip, for a four-pole motor.
+    if speed.span is None and 1 < match.hz / (4 * speed.hz) < 1 + 2 * SPEED_ERROR and match.sidebands < 0.5:
+        return "may be the beat of an inverter's switching tones"
+    return ""
+
+
 def _other_source(whole: Lines, left: Lines, match: Match, machine: Machine, speed: ShaftSpeed) -> str:
     """What else explains `match`, or "". `whole` has every line, and `left` those that are still unexplained."""
     assert speed.hz is not None
@@ -129,6 +155,8 @@ def _other_source(whole: Lines, left: Lines, match: Match, machine: Machine, spe
         halfway, full = (row.at(match.hz + share * shaft_hz * np.array([-1, 1])).prod() for share in (0.5, 1))
         if halfway > max(full, _PLAIN_POWER**2):
             return "has sidebands too close together for that part"
+        if row.at(match.hz - match.bearing.orders["cage"] * shaft_hz)[0] > row.at(match.hz)[0]:
+            return "may be a sideband of a higher line"  # With many rollers, a ball's first sideband falls here.
     inner = match.bearing.orders["inner"]
     if match.fault == "outer" and inner > 2:
         # The inner race's second sideband falls close to the outer race's rate, in bearings of 8 or 9 balls.
@@ -146,9 +174,8 @@ def _ordinary_source(row: Lines, hz: float, fault: str | None, machine: Machine,
         return f"cannot be told from the shaft's harmonic {multiple}×"
     if machine.vanes and speed.span and speed.span[0] <= hz / machine.vanes <= speed.span[1]:
         return "cannot be told from the passing of the vanes"
-    supplies = np.array([machine.mains_hz] if machine.mains_hz else USUAL_MAINS_HZ)
-    if np.abs(hz - np.r_[supplies, 2 * supplies]).min() < MAINS_TOLERANCE * hz + row.bin / 8:
-        return "cannot be told from the mains frequency or twice it"
+    if _mains_multiples(row, hz, machine) & {1, 2, 6}:  # A rectifier switches six times a cycle.
+        return "cannot be told from a multiple of the mains frequency"
 
     is_by_a_harmonic = abs(hz / speed.hz - multiple) < SLIP * multiple
     if is_by_a_harmonic:

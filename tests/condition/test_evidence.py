@@ -189,6 +189,12 @@ def test_uneven_knocks_once_a_turn_are_no_fault_of_a_bearing_that_strikes_near_w
     assert inspect_bearing(machine(source, duration=4), FS, SHAFT, "6203").fault is None
 
 
+def test_the_switching_tones_of_an_inverter_are_no_fault():
+    x = machine(lambda rig: rig.tones({90 + 4.13 * k: 3.0 for k in range(-4, 5)}))
+    evidence = inspect_bearing(x, FS, SHAFT, "6204")  # Its balls strike 4.12 times a revolution.
+    assert evidence.fault is None and "inverter" in evidence.reason
+
+
 def test_a_slow_shaft_is_examined_in_blocks():
     fs, shaft_hz = 12_000, 0.2
     x = np.random.default_rng(0).standard_normal(200 * fs, dtype=np.float32)
