@@ -13,7 +13,7 @@ import numpy as np
 from helpers.condition.novelty import Novelty
 from helpers.models.features import Features
 
-SHARES = {"bands": 2.0, "envelope": 2.0, "orders": 1.0, "faults": 0.25}
+SHARES = {"bands": 2.0, "envelope": 1.0, "mode envelopes": 1.0, "orders": 1.0, "faults": 0.25}
 """The weight of each feature group in the distance. The wide bands must come first."""
 
 DB = 10 / math.log(10)
@@ -21,7 +21,7 @@ DB = 10 / math.log(10)
 
 
 class Doubt(NamedTuple):
-    """How far one test is past its limit of 1, and why that matters. The reason is empty within the limit."""
+    """How far one test is past its limit of 1, and why that matters. An empty reason is no objection."""
 
     strangeness: float
     reason: str = ""

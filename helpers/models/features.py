@@ -24,6 +24,9 @@ USUAL_SHAFT_HZ = 30.0
 LINES = ("inner", "outer", "ball")
 """The faults whose lines the group "faults" scores. A window holds too few turns of the cage to resolve its line."""
 
+LONG_WINDOW = 2**19
+"""Only a very slow shaft needs longer windows. To keep its fit quick, they get no noisy copies and no VMD."""
+
 _CHUNK = 2**16  # Samples at a time, so that the temporaries stay in the processor's cache.
 
 

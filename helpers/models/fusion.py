@@ -17,7 +17,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from helpers.errors import InputError, require_positive
-from helpers.models.features import GROUPS, Features, Recipe, chunks, extract, joined
+from helpers.models.features import GROUPS, LONG_WINDOW, Features, Recipe, chunks, extract, joined
 from helpers.models.gaussian import fit_sharpness, softmax
 from helpers.models.inputs import as_labels, as_speeds, as_windows
 from helpers.models.speeds import condition_folds
@@ -40,9 +40,6 @@ FEATURES = ("level", "spectrum", "bands", "shape", "envelope", "floor", "pattern
 
 COPIES_DB = ((3.0, 15.0), (-3.0, 3.0))
 """The range of signal-to-noise ratios of each noisy copy of the training windows."""
-
-LONGEST_COPY = 2**19
-"""Longer windows, which only very slow shafts need, get no noisy copies. These would double the time of a fit."""
 
 DRIFT = 0.04
 """How far a copy's speed is moved when no speed is given. An induction motor slows by about that much under load."""
@@ -94,7 +91,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         copies = [self._extract(x, speeds)]
         if not copies[0]:
             raise InputError(f"The groups {self.features} need shaft_hz or bearing. Give those, or add other groups.")
-        if self.augment and 1 < x.shape[-1] <= LONGEST_COPY:
+        if self.augment and 1 < x.shape[-1] <= LONG_WINDOW:
             copies += [self._in_noise(x, speeds, rng.uniform(*snr_db, len(x)), rng) for snr_db in COPIES_DB]
 
         folds = condition_folds(codes, groups, speeds)

@@ -9,7 +9,7 @@ import numpy as np
 
 from helpers.models import signs
 from helpers.models.familiarity import SHARES, Doubt, Familiarity
-from helpers.models.features import Features, Recipe, extract
+from helpers.models.features import LONG_WINDOW, Features, Recipe, extract
 from helpers.models.signs import Signs
 from helpers.models.stretches import likeliest_path, stretches_where
 from helpers.models.verdict import Verdict, when
@@ -60,12 +60,13 @@ class Judge:
         seed: int,
     ) -> "Judge":
         """Learn from windows `x` (count, channels, n) of the classes numbered `y`."""
-        wanted = dict.fromkeys([*SHARES, *signs.GROUPS])
+        spectra = [name for name in SHARES if name != "mode envelopes" or x.shape[-1] <= LONG_WINDOW]
+        wanted = dict.fromkeys([*spectra, *signs.GROUPS])
         features = extract(x, fs, shaft_hz=speeds, bearing=bearing, groups=wanted)
         count = int(np.clip(_WHITE_SAMPLES // x.shape[-1], 2, WHITE_WINDOWS))
         noise = np.random.default_rng(seed).standard_normal((count, *x.shape[1:]), np.float32)
         usual_speed = None if speeds is None else np.full(count, np.median(speeds))
-        white = extract(noise, fs, shaft_hz=usual_speed, bearing=bearing, groups=SHARES)
+        white = extract(noise, fs, shaft_hz=usual_speed, bearing=bearing, groups=spectra)
         familiarity = Familiarity.fit(features, y, groups, white)
         return cls(
             classes, fs, bearing, Recipe(), familiarity, Signs.fit(features, y, groups, speeds, classes, healthy)
@@ -146,7 +147,8 @@ class Judge:
         for rows in np.array_split(np.arange(count), max(count // signs.limits.part_windows, 1)):
             mean = {name: values[rows].mean(axis=0, keepdims=True) for name, values in features.items()}
             spectra = self.familiarity.doubt_spectra(self.familiarity.distance_db(mean, len(rows), healthy), healthy)
-            unhealthy[rows] = max(spectra, signs.doubt_health(mean)).strangeness > signs.limits.strange_part
+            worst = max(spectra, *signs.doubts_of_health(mean, len(rows)))
+            unhealthy[rows] = worst.strangeness > signs.limits.strange_part
         return unhealthy
 
     def _of_parts(
@@ -195,8 +197,9 @@ class Judge:
         if signs is None:
             return verdict
 
-        if code == signs.healthy and (health := signs.doubt_health(mean)).reason:
-            return self._verdict(shares, health)
+        for doubt in signs.doubts_of_health(mean, count) if code == signs.healthy else []:
+            if doubt.strangeness > 1:
+                return self._verdict(shares, doubt)
         if new_speed and not (support or shares[code] >= signs.limits.sure or signs.pattern_agrees(mean, code)):
             reason = f"No training recording of the nearest class ran near {shaft_hz:.3g} Hz, and no sign supports it."
             return self._verdict(shares, Doubt(max(spectra.strangeness, 1.0), reason))

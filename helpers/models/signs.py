@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from helpers.condition.novelty import Novelty
 from helpers.models.familiarity import DB, Doubt, levels_db
@@ -18,7 +19,7 @@ from helpers.models.speeds import SAME_SPEED
 from helpers.models.voters import LineVoter
 from helpers.signals.bearing import PARTS
 
-GROUPS = ("level", "pattern", "orders", "faults")
+GROUPS = ("level", "pattern", "spectrum", "bands", "orders", "faults")
 """The feature groups that `with_signs` reads."""
 
 
@@ -36,9 +37,11 @@ class Limits:
     other_machine_pattern: float = 1.1  # The same for the distance between patterns.
     pattern_reach: float = 1.35  # The strangeness that a familiar pattern excuses at a known speed.
     healthy_louder_db: float = 3.0  # Twice the power of the loudest healthy training recording.
-    healthy_order_db: float = 6.0  # The least rise of one order that makes a recording not healthy,
-    order_margin: float = 1.25  # or this many times the rise from one healthy training recording to the others.
-    faint_order: float = 0.01  # An order with less than this share of the strongest one's power is noise.
+    healthy_tone_db: float = 6.0  # The least rise of one tone that makes a recording not healthy,
+    tone_margin: float = 1.25  # or this many times the rise from one healthy training recording to the others.
+    chance_tone_db: float = 14.0  # The rise that noise can show in a single window.
+    low_bands: int = 48  # The narrow bands that stand in for the orders where the speed is unknown.
+    faint_tone: float = 0.01  # A tone with less than this share of the strongest one's power is noise.
     strange_part: float = 1.5  # The strangeness at which a few windows of a healthy recording count on their own.
     part_windows: int = 4  # The number of windows that are judged together for that.
     switch_cost: float = 2.0  # See `stretches.likeliest_path`.
@@ -56,8 +59,8 @@ class Signs:
         speeds: The training speeds in Hz of each class. The list is empty if they were not known.
         healthy: The position of the healthy class, or None.
         healthy_level_db: The level of its loudest recording.
-        healthy_orders: The highest log power (channels, half orders) of each order in its recordings, or None.
-        order_limit_db: How far an order may rise above that.
+        healthy_tones: The highest log power (channels, bands) of each of the `_tones` in its recordings.
+        tone_limit_db: How far a tone may rise above that.
         limits: The constants of the tests.
     """
 
@@ -68,8 +71,8 @@ class Signs:
     speeds: list[np.ndarray]
     healthy: int | None
     healthy_level_db: float
-    healthy_orders: np.ndarray | None
-    order_limit_db: float
+    healthy_tones: np.ndarray
+    tone_limit_db: float
     limits: Limits
 
     @classmethod
@@ -90,25 +93,21 @@ class Signs:
         has_siblings = [bool(stem) and stems.count(stem) > 1 for stem in stems]
         class_speeds = [] if speeds is None else [np.unique(speeds[y == code]) for code in range(len(classes))]
 
-        level, orders, order_limit = np.inf, None, limits.healthy_order_db
+        level, tones, tone_limit = np.inf, np.empty(0), limits.healthy_tone_db
         if healthy is not None:
             pieces = [patterns.piece_ == piece for piece in np.flatnonzero(patterns.owner_ == healthy)]
             level = max(levels_db(features)[piece].mean() for piece in pieces)
-            if speeds is not None:
-                powers = _order_powers(features, speeds)
-                orders, order_limit = _healthy_orders(
-                    np.array([powers[piece].mean(axis=0) for piece in pieces]), limits
-                )
+            powers = _tones(features, speeds, limits)
+            means = np.array([powers[piece].mean(axis=0) for piece in pieces])
+            tones, tone_limit = _healthy_tones(means, limits, may_drift=speeds is None)
         centres = class_means(table, y)
-        return cls(patterns, centres, lines, has_siblings, class_speeds, healthy, level, orders, order_limit, limits)
+        return cls(patterns, centres, lines, has_siblings, class_speeds, healthy, level, tones, tone_limit, limits)
 
     def with_signs(self, features: Features, shaft_hz: float | None) -> Features:
         """The `features` of some windows, with what else must be found for each before they are averaged."""
-        extra = {}
+        extra = {"tones": _tones(features, shaft_hz, self.limits)}
         if self.lines is not None:
             extra["evidence"] = self.lines.evidence(features)
-        if "orders" in features and shaft_hz:
-            extra["order powers"] = _order_powers(features, np.full(len(features["orders"]), shaft_hz))
         return features | extra
 
     def is_new_speed(self, shaft_hz: float | None, code: int) -> bool:
@@ -141,27 +140,30 @@ class Signs:
             return "Its pattern of orders is that of this class."
         return ""
 
-    def doubt_health(self, mean: Features) -> Doubt:
-        """The strongest sign against calling the recording healthy."""
+    def doubts_of_health(self, mean: Features, count: int) -> list[Doubt]:
+        """Each test of calling `count` windows healthy, the most telling first. The reasons hold only past the limit."""
+        doubts, line = [], self._clear_line(mean)
+        if line is not None and self.lines:
+            # Many sound bearings show a faint line, so only what healthy training windows did not show counts.
+            new_evidence = mean["evidence"][0, line] - self.lines.rates[self.healthy, line]
+            reason = f"It is nearest to the healthy class, but its envelope shows the line of the {PARTS[LINES[line]]}."
+            doubts.append(Doubt(float(new_evidence / self.limits.clear_line), reason))
+
+        rises = DB * (mean["tones"][0] - self.healthy_tones).max(axis=0)
+        tone = f"its line at {(rises.argmax() + 1) / 2:g}×" if self.speeds else "one of its low tones"
+        reason = (
+            f"It is nearest to the healthy class, but {tone} is {rises.max():.0f} dB stronger than in any healthy "
+            "training recording. It may be a new fault."
+        )
+        limit = max(self.tone_limit_db, self.limits.chance_tone_db / np.sqrt(count))
+        doubts.append(Doubt(float(rises.max() / limit), reason))
+
         louder = levels_db(mean)[0] - self.healthy_level_db
         reason = (
             f"It sounds like the healthy class, but is {louder:.0f} dB louder than any healthy training recording. "
             "Check the machine, and the sensor's gain."
         )
-        doubts = [Doubt(louder / self.limits.healthy_louder_db, reason)]
-        if self.healthy_orders is not None:
-            rises = DB * (mean["order powers"][0] - self.healthy_orders).max(axis=0)
-            reason = (
-                f"It is nearest to the healthy class, but its line at {(rises.argmax() + 1) / 2:g}× is "
-                f"{rises.max():.0f} dB stronger than in any healthy training recording. It may be a new fault."
-            )
-            doubts.append(Doubt(rises.max() / self.order_limit_db, reason))
-        line = self._clear_line(mean)
-        if line is not None and self.lines and self.lines.rates[self.healthy, line] < self.limits.class_line:
-            reason = f"It is nearest to the healthy class, but its envelope shows the line of the {PARTS[LINES[line]]}."
-            doubts.append(Doubt(mean["evidence"][0, line] / self.limits.clear_line, reason))
-        worst = max(doubts)
-        return Doubt(float(worst.strangeness), worst.reason if worst.strangeness > 1 else "")
+        return [*doubts, Doubt(float(louder / self.limits.healthy_louder_db), reason)]
 
     def _clear_line(self, mean: Features) -> int | None:
         """The position in `LINES` of the fault line that most of the evidence speaks for, or None."""
@@ -171,16 +173,25 @@ class Signs:
         return int(evidence.argmax()) if evidence.max() > self.limits.clear_line else None
 
 
-def _order_powers(features: Features, speeds: np.ndarray) -> np.ndarray:
-    """The log of the power in each half order. A band widens with the speed, and the features hold its mean."""
-    return features["orders"] + np.log(speeds)[:, None, None]
+def _tones(features: Features, shaft_hz: np.ndarray | float | None, limits: Limits) -> np.ndarray:
+    """The log power (count, channels, bands) in each half order, or without a speed in the lowest narrow bands.
+
+    It is taken over the broadband noise and not over the RMS, which a strong tone would raise with it.
+    """
+    noise = np.median(features["bands"], axis=-1, keepdims=True)
+    if shaft_hz is None:
+        return features["spectrum"][..., : limits.low_bands] - noise
+    # The band of a half order widens with the speed, and the features hold its mean power.
+    return features["orders"] + np.log(shaft_hz).reshape(-1, 1, 1) - noise
 
 
-def _healthy_orders(powers: np.ndarray, limits: Limits) -> tuple[np.ndarray, float]:
-    """The ceiling of the log `powers` (recordings, channels, half orders), and the rise in dB that is allowed."""
-    noise = powers.max(axis=(0, 2))[:, None] + np.log(limits.faint_order)
-    powers = np.logaddexp(powers, noise)
+def _healthy_tones(tones: np.ndarray, limits: Limits, *, may_drift: bool) -> tuple[np.ndarray, float]:
+    """The ceiling of the `tones` (recordings, channels, bands), and the rise above it in dB that is allowed."""
+    noise = tones.max(axis=(0, 2))[:, None] + np.log(limits.faint_tone)
+    ceilings = np.logaddexp(tones, noise)
+    if may_drift:  # Another load moves a tone into the next band.
+        ceilings = ndimage.maximum_filter1d(ceilings, 3)
     rises = [0.0]
-    if len(powers) > 1:
-        rises = [DB * (own - np.delete(powers, i, axis=0).max(axis=0)).max() for i, own in enumerate(powers)]
-    return powers.max(axis=0), max(limits.healthy_order_db, limits.order_margin * max(rises))
+    if len(tones) > 1:
+        rises = [DB * (own - np.delete(ceilings, i, axis=0).max(axis=0)).max() for i, own in enumerate(tones)]
+    return ceilings.max(axis=0), float(max(limits.healthy_tone_db, limits.tone_margin * max(rises)))

@@ -77,7 +77,8 @@ class ViewVoter:
 
         voter = trained_on(slice(None))
         if not folds:
-            return voter, None
+            # The plain distance knows nothing of the scatter, so it says little until held-out windows prove it.
+            return (replace(voter, sharpness=1.0) if view.shrinkage is None else voter), None
         distances = np.vstack([trained_on(train).distances(table[0, held]) for train, held in folds])
         truth = np.concatenate([y[held] for _, held in folds])
         voter = replace(voter, sharpness=fit_sharpness(-np.log(distances), truth))
