@@ -104,7 +104,7 @@ class Judge:
         path = np.zeros(len(starts), int)
         if self.signs:
             path = likeliest_path(probabilities, self.signs.limits.switch_cost)
-        sums, unhealthy = self._gather(batches, path, shaft_hz)
+        sums, strangeness = self._gather(batches, path, shaft_hz)
 
         def judged(codes: list[int]) -> Verdict:
             rows = np.isin(path, codes)
@@ -116,20 +116,23 @@ class Judge:
         if len(sums) > 1:
             parts = {code: judged([code]) for code in longest_first}
             verdict = self._of_parts(verdict, parts, path, starts, window_seconds)
-        if self.signs and verdict.healthy and unhealthy.any():
-            stretches = stretches_where(unhealthy, starts, window_seconds, None)
-            reason = f"Most of it is like the healthy class, but it is unlike any class {when(stretches)}."
-            shares = np.array(list(verdict.probabilities.values()))
-            abstention = self._verdict(shares, Doubt(self.signs.limits.strange_part, reason))
-            return replace(abstention, stretches=tuple(stretches))
-        return verdict
+        if not (self.signs and verdict.healthy):
+            return verdict
+        # An unknown fault in a part of the recording leaves the path on the healthy class, but its block stands out.
+        stands_out = strangeness > max(1, np.median(strangeness) + self.signs.limits.strange_part)
+        if not stands_out.any():
+            return verdict
+        stretches = stretches_where(stands_out, starts, window_seconds, None)
+        reason = f"Most of it is like the healthy class, but it is unlike any class {when(stretches)}."
+        abstention = self._verdict(probabilities.mean(axis=0), Doubt(float(strangeness.max()), reason))
+        return replace(abstention, stretches=tuple(stretches))
 
     def _gather(
         self, batches: Iterable[np.ndarray], path: np.ndarray, shaft_hz: float | None
     ) -> tuple[dict[int, Features], np.ndarray]:
-        """The summed features of each class on the `path`, and which windows lie in a plainly unhealthy block."""
+        """The summed features of each class on the `path`, and how unlike the healthy class each window is."""
         sums: dict[int, Features] = {}
-        unhealthy, done = np.zeros(len(path), bool), 0
+        strangeness, done = np.zeros(len(path)), 0
         for x in batches:
             features, own = self.describe(x, shaft_hz), path[done : done + len(x)]
             for code in np.unique(own).tolist():
@@ -137,19 +140,19 @@ class Judge:
                 for name, values in features.items():
                     total[name] = total.get(name, 0) + values[own == code].sum(axis=0, keepdims=True, dtype=float)
             if self.signs and self.signs.healthy in own:
-                unhealthy[done : done + len(x)] = self._unhealthy_blocks(features, self.signs)
+                strangeness[done : done + len(x)] = self._strangeness_by_block(features, self.signs)
             done += len(x)
-        return sums, unhealthy
+        return sums, strangeness
 
-    def _unhealthy_blocks(self, features: Features, signs: Signs) -> np.ndarray:
+    def _strangeness_by_block(self, features: Features, signs: Signs) -> np.ndarray:
+        """For each window, how strange its block of a few windows is as a healthy one."""
         count, healthy = len(features["level"]), signs.healthy or 0
-        unhealthy = np.zeros(count, bool)
+        strangeness = np.zeros(count)
         for rows in np.array_split(np.arange(count), max(count // signs.limits.part_windows, 1)):
             mean = {name: values[rows].mean(axis=0, keepdims=True) for name, values in features.items()}
             spectra = self.familiarity.doubt_spectra(self.familiarity.distance_db(mean, len(rows), healthy), healthy)
-            worst = max(spectra, *signs.doubts_of_health(mean, len(rows)))
-            unhealthy[rows] = worst.strangeness > signs.limits.strange_part
-        return unhealthy
+            strangeness[rows] = max(spectra, *signs.doubts_of_health(mean, len(rows))).strangeness
+        return strangeness
 
     def _of_parts(
         self, whole: Verdict, parts: dict[int, Verdict], path: np.ndarray, starts: np.ndarray, window_seconds: float

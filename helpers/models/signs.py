@@ -42,7 +42,7 @@ class Limits:
     chance_tone_db: float = 14.0  # The rise that noise can show in a single window.
     low_bands: int = 48  # The narrow bands that stand in for the orders where the speed is unknown.
     faint_tone: float = 0.01  # A tone with less than this share of the strongest one's power is noise.
-    strange_part: float = 1.5  # The strangeness at which a few windows of a healthy recording count on their own.
+    strange_part: float = 0.5  # How much stranger than the rest a part of a healthy recording must be to count.
     part_windows: int = 4  # The number of windows that are judged together for that.
     switch_cost: float = 2.0  # See `stretches.likeliest_path`.
 
@@ -141,7 +141,7 @@ class Signs:
         return ""
 
     def doubts_of_health(self, mean: Features, count: int) -> list[Doubt]:
-        """Each test of calling `count` windows healthy, the most telling first. The reasons hold only past the limit."""
+        """Each test of calling `count` windows healthy, the most telling first. A reason holds only past the limit."""
         doubts, line = [], self._clear_line(mean)
         if line is not None and self.lines:
             # Many sound bearings show a faint line, so only what healthy training windows did not show counts.

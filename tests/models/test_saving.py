@@ -104,3 +104,15 @@ def test_a_model_remembers_its_channel_unit_and_sensitivity(titles, tmp_path):
     assert model.reading_ == reading
     assert model.described(logged(107.5, 2)).unit == "g"
     assert model.diagnose(logged(107.5, 2)).label == "outer"
+
+
+def test_a_model_trained_on_one_column_reads_the_same_files_the_next_day(tmp_path):
+    for seed, (label, rate) in enumerate({"outer": 107.5, "healthy": 43.0}.items()):
+        columns = np.column_stack([knocks(70.0, seed + 2), knocks(rate, seed), knocks(70.0, seed + 4)])
+        (tmp_path / "files" / label).mkdir(parents=True)
+        np.savetxt(tmp_path / "files" / label / "run.csv", columns, delimiter=",")
+    training = hp.read_folder(tmp_path / "files", fs=2000, channel=1, unit="g")
+    model = saved(hp.Diagnoser().fit_recordings(training, 256), tmp_path)
+    table = hp.write_report(model, tmp_path / "files" / "outer", tmp_path / "report").table
+    assert table["label"].tolist() == ["outer"]
+    assert table["velocity_mm_s"].iloc[0] > 0
