@@ -80,7 +80,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         x = as_windows(X)
         self.classes_, codes = as_labels(y, len(x))
         self.shape_ = x.shape[1:]
-        known = {"groups": as_groups(groups, len(x)), "shaft_hz": self._speeds(shaft_hz, len(x))}
+        given = {"groups": as_groups(groups, len(x)), "shaft_hz": self._speeds(shaft_hz, len(x))}
         settings = {"fs": self.fs, "shaft_hz": self.shaft_hz, "bearing": self.bearing, "profile": self.profile}
         estimator = make_estimator(self.method, random_state=as_seed(self.random_state), **settings)
         if not hasattr(estimator, "predict"):
@@ -89,7 +89,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         examples = _examples(estimator, x)
         per_window = len(examples) // len(x)
         codes = codes.repeat(per_window)
-        known = {name: values.repeat(per_window) for name, values in known.items() if values is not None}
+        known = {name: values.repeat(per_window) for name, values in given.items() if values is not None}
         estimator.fit(examples, codes, **_fit_arguments(estimator, known))
         self.estimator_, self.sharpness_ = estimator, 1.0
         held = getattr(last_step(estimator), "held_out_", [])
@@ -147,7 +147,7 @@ def named_steps(estimator: BaseEstimator) -> dict[str, BaseEstimator]:
     """The steps of a Pipeline by name, with inner Pipelines unrolled. Any other estimator is its own only step."""
     if not isinstance(estimator, Pipeline):
         return {"classifier": estimator}
-    steps = {}
+    steps: dict[str, BaseEstimator] = {}
     for outer, step in estimator.steps:
         if isinstance(step, Pipeline):
             steps |= {f"{outer} {inner}": own for inner, own in named_steps(step).items()}

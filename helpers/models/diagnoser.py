@@ -67,6 +67,11 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         'cavitation'
     """
 
+    classifier_: WindowClassifier
+    judge_: Judge
+    origin_: Origin
+    evaluation_: "evaluation.Evaluation | None"
+
     def __init__(
         self,
         method: str | BaseEstimator = "fusion",
@@ -138,7 +143,8 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         return self
 
     def _fit(self, x: np.ndarray, y: ArrayLike, groups: Any, shaft_hz: Any, intake: Intake, bearing: Any) -> Self:
-        vars(self).pop("judge_", None)  # It is set last, so that a fit that fails leaves no half-trained model.
+        if hasattr(self, "judge_"):
+            del self.judge_  # It is set last, so that a fit that fails leaves no half-trained model.
         self.version_ = get_method(self.method).version if isinstance(self.method, str) else None
         self.classes_, codes = as_labels(y, len(x))
         classes, groups = self.classes_.tolist(), as_groups(groups, len(x))
@@ -157,7 +163,7 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
         has_many_speeds = speeds is not None and speeds.max() > MANY_SPEEDS * speeds.min()
         self.needs_speed_ = bool(has_many_speeds and self.shaft_hz is None)
         self.origin_ = Origin(date.today().isoformat(), f"{len(x):,} windows of {len(classes)} classes")
-        self.evaluation_: evaluation.Evaluation | None = None
+        self.evaluation_ = None
 
         seed = as_seed(self.random_state)
         self.classifier_ = WindowClassifier(self.method, intake.fs, self.shaft_hz, self.bearing_, self.profile, seed)

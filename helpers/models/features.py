@@ -11,6 +11,7 @@ from helpers.decompose.decomposition import Decomposition
 from helpers.decompose.vmd import vmd
 from helpers.models.bands import line_score, log_bands
 from helpers.signals.bearing import Bearing
+from helpers.signals.machine import SPEED_ERROR
 from helpers.signals.spectra import envelope
 
 Features = dict[str, np.ndarray]
@@ -51,7 +52,7 @@ class Recipe:
     whitening_width: float = 1 / 64  # The cycles per sample over which a spectrum's floor is averaged.
     tone_limit: float = 2.5  # Whitening cuts a tone down to this many times the floor's amplitude.
     longest_envelope: int | None = 2**16  # An envelope of twice as many samples or more is first averaged down.
-    line_tolerance: float = 0.03  # The share by which a fault's true rate may differ from the stated one.
+    line_tolerance: float = SPEED_ERROR  # The share by which a fault's true rate may differ from the stated one.
     line_weights: tuple[float, ...] = (1.0, 0.6, 0.3)  # One for each harmonic.
     line_reach: float = 2.5  # The orders on either side of a line that show the noise,
     least_line_reach: float = 16.0  # but at least this many bins.

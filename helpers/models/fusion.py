@@ -21,7 +21,7 @@ from helpers.models.features import GROUPS, LONG_WINDOW, Features, Recipe, chunk
 from helpers.models.gaussian import fit_sharpness, softmax
 from helpers.models.inputs import as_labels, as_speeds, as_windows
 from helpers.models.speeds import condition_folds
-from helpers.models.voters import LineVoter, View, ViewVoter, count_votes
+from helpers.models.voters import LineVoter, View, ViewVoter, Vote, count_votes
 from helpers.signals.bearing import Bearing, as_bearing
 from helpers.signals.noise import add_noise
 from helpers.stored import State
@@ -95,7 +95,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
             copies += [self._in_noise(x, speeds, rng.uniform(*snr_db, len(x)), rng) for snr_db in COPIES_DB]
 
         folds = condition_folds(codes, groups, speeds)
-        fitted = []
+        fitted: list[tuple[ViewVoter | LineVoter, Vote | None]] = []
         for name, view in VIEWS.items():
             if any(group in copies[0] for group in view.groups):
                 extra = [_on_another_path(copies[0], rng)] if self.augment and name == "floor" else []
@@ -110,8 +110,10 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _extract(self, x: np.ndarray, speeds: np.ndarray | None, drift: np.ndarray | float = 1.0) -> Features:
-        known = {"shaft_hz": speeds, "bearing": as_bearing(self.bearing)}
-        return extract(x, self.fs, groups=self.features, drift=drift, recipe=self.recipe_, **known)
+        bearing = as_bearing(self.bearing)
+        return extract(
+            x, self.fs, shaft_hz=speeds, bearing=bearing, groups=self.features, drift=drift, recipe=self.recipe_
+        )
 
     def _in_noise(
         self, x: np.ndarray, speeds: np.ndarray | None, snr_db: np.ndarray, rng: np.random.Generator
@@ -155,7 +157,8 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         """Undo `to_state`."""
         self.classes_, self.shape_, self.shaft_hz_ = state["classes"], state["shape"], state["shaft_hz"]
         self.recipe_, self.sharpness_ = Recipe(**state["recipe"]), state["sharpness"]
-        self.voters_ = [ViewVoter(**view) for view in state["views"]] + [LineVoter(**line) for line in state["lines"]]
+        self.voters_ = [ViewVoter(**view) for view in state["views"]]
+        self.voters_ += [LineVoter(**line) for line in state["lines"]]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -117,5 +117,5 @@ class Intake:
             yield 0.0, self.conform(recording)
             return
         edges = np.arange(n_pieces + 1) * recording.n // n_pieces
-        for start, stop in progress(pairwise(edges), "Diagnosing", n_pieces):
+        for start, stop in progress(pairwise(edges.tolist()), "Diagnosing", n_pieces):
             yield start / recording.fs, self.conform(recording.cut(start, stop))

@@ -108,7 +108,7 @@ class Judge:
 
         def judged(codes: list[int]) -> Verdict:
             rows = np.isin(path, codes)
-            mean = {name: sum(sums[code][name] for code in codes) / rows.sum() for name in sums[codes[0]]}
+            mean = {name: np.sum([sums[code][name] for code in codes], axis=0) / rows.sum() for name in sums[codes[0]]}
             return self._weigh(probabilities[rows].mean(axis=0), mean, int(rows.sum()), shaft_hz)
 
         longest_first = sorted(sums, key=lambda code: -np.sum(path == code))

@@ -158,7 +158,7 @@ def _familiarity_from(state: State) -> Familiarity:
 
 
 def _signs_from(state: State) -> Signs:
-    parts = {
+    parts: State = {
         "patterns": Novelty.from_state(state["patterns"]),
         "lines": state["lines"] and LineVoter(**state["lines"]),
         "limits": Limits(**state["limits"]),
