@@ -1,15 +1,18 @@
 """The optimisers by name."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from helpers.errors import InputError
 from helpers.optimize.run import Optimizer
+
+AnOptimizer = TypeVar("AnOptimizer", bound=Optimizer)
 
 OPTIMIZERS: dict[str, Optimizer] = {}
 """Every registered optimiser, by name."""
 
 
-def register(name: str) -> Callable[[Optimizer], Optimizer]:
+def register(name: str) -> Callable[[AnOptimizer], AnOptimizer]:
     """A decorator that lists an optimiser in `OPTIMIZERS`, so that every search takes it by name.
 
     A function of your own needs no name: pass the function itself as `optimizer`. That also reaches other processes,
@@ -19,7 +22,7 @@ def register(name: str) -> Callable[[Optimizer], Optimizer]:
         name: What to call it. Registering a name again replaces its optimiser, as rerunning a cell should.
     """
 
-    def add(optimizer: Optimizer) -> Optimizer:
+    def add(optimizer: AnOptimizer) -> AnOptimizer:
         OPTIMIZERS[name] = optimizer
         return optimizer
 
