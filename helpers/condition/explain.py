@@ -12,7 +12,7 @@ from helpers.condition.lines import POINTS, Lines
 from helpers.condition.patterns import SLIP, THRESHOLD, Match, match_pattern
 from helpers.condition.speed import ShaftSpeed
 from helpers.signals.bearing import PARTS
-from helpers.signals.machine import SPEED_ERROR, USUAL_MAINS_HZ, Machine
+from helpers.signals.machine import SPEED_ERROR, Machine
 
 _WANDER = 0.002  # The share by which two readings of one line's frequency may differ.
 _PLAIN_POWER = 6.0  # Over the floor. Noise seldom reaches it.
@@ -128,9 +128,8 @@ def _highest_near(row: Lines, hz: list[float], reach: float) -> np.ndarray:
 
 def _mains_multiples(lines: Lines, hz: float, machine: Machine) -> set[int]:
     """Which multiples of the possible supply frequencies `hz` cannot be told from."""
-    supplies = [machine.mains_hz] if machine.mains_hz else USUAL_MAINS_HZ
     reach = MAINS_TOLERANCE * hz + lines.bin / 8
-    return {round(hz / supply) for supply in supplies if abs(math.remainder(hz, supply)) < reach}
+    return {round(hz / supply) for supply in machine.supplies if abs(math.remainder(hz, supply)) < reach}
 
 
 def _electrical_tones(lines: Lines, match: Match, machine: Machine, speed: ShaftSpeed) -> str:

@@ -17,6 +17,7 @@ POINTS = 3
 
 _FLOOR_BINS = 48
 _LOBE_BINS = 2  # The half-width of a line under Hann's window.
+_NOISE_BINS = 1.5  # Its area over its height.
 _PEAK = 3.0  # Lower peaks than this, in power over the floor, are noise and not worth erasing.
 
 
@@ -66,6 +67,12 @@ class Lines:
         """The log-likelihood ratio of a line against noise. Noise exceeds s with a probability below exp(-s)."""
         ratio = np.maximum(self.at(hz), 1)
         return self.averages * (ratio - 1 - np.log(ratio))
+
+    def gathered(self, hz: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """The ratio that one sharp line would have, if it held all the power over the floor within `reach` of `hz`."""
+        excess = np.cumsum(self.ratio - 1, axis=1)
+        low, high = np.rint(np.stack([hz - reach, hz + reach]) / self.step).astype(int).clip(0, excess.shape[1] - 1)
+        return 1 + (excess[:, high] - excess[:, low]) / (_NOISE_BINS * POINTS)
 
     def peaks(self) -> tuple[np.ndarray, np.ndarray]:
         """The row and the frequency of every peak that stands out of the noise at all."""

@@ -18,6 +18,7 @@ SLIP = 0.02
 _PRESENT = 5.0  # The surprise from which a line of a pattern counts as being there.
 _MOST_FROM_A_LINE = 0.6 * THRESHOLD  # No line may decide alone.
 _WITHOUT_A_WITNESS = 1.15  # Lines must be this much higher if neither the speed nor sidebands can vouch for them.
+_BALL_WANDER = 0.015
 _CAGE_HARMONICS = 8
 
 
@@ -80,7 +81,12 @@ def match_pattern(envelopes: Envelopes, fault: str, bearing: Bearing, speed: Sha
     # Each further condition caps the score, so that it reaches the threshold only if all of them hold.
     # Harmonics and sidebands of one fault fall on those of another, so the first harmonic itself must be there.
     score = np.minimum(score, THRESHOLD * surprise[..., 0] / _PRESENT)
-    height = pattern_height(lines.at(comb), envelopes.keeps_tones, is_cage=fault == "cage")
+    power = lines.at(comb)
+    if fault == "ball":
+        # A ball's spin wanders far more than its orbit, and spreads each line into a hump. All of the hump counts.
+        humps = lines.gathered(comb[:, :2], _BALL_WANDER * comb[:, :2])
+        np.maximum(power[..., :2], humps, out=power[..., :2], where=~envelopes.keeps_tones[:, None, None])
+    height = pattern_height(power, envelopes.keeps_tones, is_cage=fault == "cage")
     if fault == "outer" and not speed.confirmed:
         height /= _WITHOUT_A_WITNESS
     clearness = height / envelopes.bars[:, None]

@@ -69,7 +69,7 @@ def follow_speed(
     along_path = heights[:, frames[:, None], bins[path]].mean(axis=1)  # (rows, orders)
     row, column = np.unravel_index(along_path.argmax(), along_path.shape)
     for _ in range(2):
-        speed = _corrected_by_phase(signals[row], fs, speed, orders[column]).clip(low, high)
+        speed = _corrected_by_phase(signals[row], fs, speed, float(orders[column])).clip(low, high)
     return Ridge(speed, plainly_moves)
 
 

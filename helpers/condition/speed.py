@@ -16,7 +16,7 @@ from helpers.condition.lines import Lines
 from helpers.condition.ridge import follow_speed
 from helpers.condition.tracking import resample_by_angle
 from helpers.result import Result
-from helpers.signals.machine import SPEED_ERROR, USUAL_MAINS_HZ, Machine
+from helpers.signals.machine import SPEED_ERROR, Machine
 from helpers.signals.recording import Recording
 
 FEWEST_REVOLUTIONS = 8
@@ -115,48 +115,59 @@ class _Given:
             return self.low * (1 - _STEADY), self.high * (1 + _STEADY)
         return self.low * (1 - 2 * SPEED_ERROR), self.high * (1 + SPEED_ERROR)
 
+    @property
+    def unseen(self) -> ShaftSpeed:
+        """The answer if no line shows a speed."""
+        if self.is_measured:
+            return ShaftSpeed(self.middle, True)
+        return ShaftSpeed(self.middle, False, f"No shaft line confirms the speed of {self}. Check it.", span=self.span)
+
     def __str__(self) -> str:
         return f"{self.low:.4g} Hz" if self.low == self.high else f"{self.low:.4g} to {self.high:.4g} Hz"
 
 
 def _search(recording: Recording, machine: Machine, given: _Given) -> ShaftSpeed:
     """The best speed with its rivals: along the measured speed, at a steady speed, or along a ridge of the lines."""
-    doubt = f"No shaft line confirms the speed of {given}. Check it."
-    unseen = ShaftSpeed(given.middle, False, doubt, span=given.span)
-    if recording.speed is not None:
-        changes = np.ptp(recording.speed) > _STEADY * given.middle
-        unseen = ShaftSpeed(given.middle, True, profile=recording.speed if changes else None)
+    changes = recording.speed is not None and np.ptp(recording.speed) > _STEADY * given.middle
+    measured_profile = recording.speed if changes else None
     if recording.duration * given.middle < FEWEST_REVOLUTIONS or 2 * given.middle > recording.fs / 2:
-        return unseen
+        return replace(given.unseen, profile=measured_profile)
 
     signals, rate = _shaft_signals(recording, ORDERS[-1] * _WRONG_BY * given.high)
     times = np.arange(signals.shape[1]) / rate
-    if unseen.profile is not None:
-        speed = np.interp(times, recording.times, unseen.profile)
-        found = _best_of(_candidates(resample_by_angle(signals, speed, len(speed)), rate, given, ()), unseen)
-        return replace(found, profile=unseen.profile * (found.hz or 0) / given.middle)
-    mains = (machine.mains_hz,) if machine.mains_hz else USUAL_MAINS_HZ
-    steady = _best_of(_candidates(signals, rate, given, mains), unseen)
-    if recording.speed is not None:
-        return steady
+    if measured_profile is not None:
+        resampled = resample_by_angle(signals, np.interp(times, recording.times, measured_profile), len(times))
+        return _with_profile(_best_speed(resampled, rate, given, ()), measured_profile)
+    steady = _best_speed(signals, rate, given, machine.supplies)
+    if not given.is_measured and (followed := _along_a_ridge(signals, rate, given, machine, steady)):
+        tracked, ridge = followed
+        return _with_profile(tracked, np.interp(recording.times, times, ridge))
+    return steady
 
-    quiet = _without_hum(signals, rate, mains)
-    ridge = follow_speed(quiet, rate, given.low / _MOST_DRIFT, given.high * _MOST_DRIFT, _weights_of_orders(machine))
+
+def _along_a_ridge(
+    signals: np.ndarray, fs: float, given: _Given, machine: Machine, steady: ShaftSpeed
+) -> tuple[ShaftSpeed, np.ndarray] | None:
+    """The mean speed and its course in `signals`, if a changing speed explains them better than the `steady` one."""
+    quiet = _without_hum(signals, fs, machine.supplies)
+    ridge = follow_speed(quiet, fs, given.low / _MOST_DRIFT, given.high * _MOST_DRIFT, _weights_of_orders(machine))
     if ridge is None or np.ptp(ridge.speed) < 2 * _STEADY * given.middle:
-        return steady
-    mean = ridge.speed.mean()
-    if ridge.plainly_moves and given.low == given.high:  # A nominal speed agrees with a run-up that passes through it.
-        given = _Given(given.low * mean / ridge.speed.max(), given.high * mean / ridge.speed.min())
-        unseen = replace(unseen, span=given.span)
-    resampled = resample_by_angle(quiet, ridge.speed, len(times))
-    # Resampling smears hum, unless the speed hardly changes.
-    tracked = _best_of(_candidates(resampled, rate, given, () if ridge.plainly_moves else mains), unseen)
+        return None
+    resampled = resample_by_angle(quiet, ridge.speed, len(ridge.speed))
+    if ridge.plainly_moves:
+        if given.low == given.high:  # A nominal speed agrees with any run-up that passes through it.
+            mean = ridge.speed.mean()
+            given = _Given(given.low * mean / ridge.speed.max(), given.high * mean / ridge.speed.min())
+        return _best_speed(resampled, fs, given, ()), ridge.speed  # Resampling has smeared any hum.
     # Following the phase of a line always sharpens it a little, so a slight drift must prove itself by more than that.
-    is_sharper = tracked.support > 1.2 * steady.support + 2
-    if not (ridge.plainly_moves or is_sharper):
-        return steady
-    profile = np.interp(recording.times, times, ridge.speed)
-    return replace(tracked, profile=profile * (tracked.hz or 0) / profile.mean())
+    tracked = _best_speed(resampled, fs, given, machine.supplies)
+    return (tracked, ridge.speed) if tracked.support > 1.2 * steady.support + 2 else None
+
+
+def _with_profile(speed: ShaftSpeed, course: np.ndarray) -> ShaftSpeed:
+    """`speed` with a profile that has the shape of `course`, and the mean that the lines showed."""
+    assert speed.hz is not None
+    return replace(speed, profile=course * (speed.hz / course.mean()))
 
 
 def _shaft_signals(recording: Recording, top_hz: float) -> tuple[np.ndarray, float]:
@@ -166,7 +177,8 @@ def _shaft_signals(recording: Recording, top_hz: float) -> tuple[np.ndarray, flo
         power, rate = band_powers(whiten(x, fs, top_hz), fs, [(0, fs / 2)], min(top_hz, fs / 2))
         envelopes.append(tamed(power)[0])
         flat = whiten(x, fs, top_hz, tone_limit=math.inf)
-        plain.append(signal.resample_poly(flat, 1, round(fs / rate))[2 : 2 + power.shape[1]])  # Frames start late.
+        slow = signal.resample_poly(flat, 1, round(fs / rate))
+        plain.append(slow[2 : 2 + power.shape[1]])  # The envelope's first frame is centred two steps in.
     return np.array(plain + envelopes, np.float32), rate
 
 
@@ -207,7 +219,8 @@ def _candidates(signals: np.ndarray, fs: float, given: _Given, mains: tuple[floa
         is_a_harmonic = any(one.has_odd_orders and math.isclose(series.hz, 2 * one.hz, rel_tol=0.01) for one in inside)
         if octaves_off > 0 and has_own_lines and not is_a_harmonic:
             doubt = f"The shaft seems to turn at {series.hz:.4g} Hz, not at the {given} given. Check the speed."
-            support = series.support * _KEPT_AN_OCTAVE_OFF**octaves_off - _BENEFIT_OF_THE_DOUBT
+            benefit = 2 * _BENEFIT_OF_THE_DOUBT if given.is_measured else _BENEFIT_OF_THE_DOUBT
+            support = series.support * _KEPT_AN_OCTAVE_OFF**octaves_off - benefit
             found.append(ShaftSpeed(series.hz, False, doubt, support=support))
     return found
 
@@ -230,8 +243,9 @@ def _are_related(hz: float, other: float) -> bool:
     return math.isclose(ratio, round(ratio), rel_tol=SPEED_ERROR)
 
 
-def _best_of(candidates: list[ShaftSpeed], unseen: ShaftSpeed) -> ShaftSpeed:
-    """The candidate with most support, with its rivals. `unseen` is the answer that needs no line."""
-    best, *others = sorted([*candidates, unseen], key=lambda speed: -speed.support)
+def _best_speed(signals: np.ndarray, fs: float, given: _Given, mains: tuple[float, ...]) -> ShaftSpeed:
+    """The candidate with most support, with its rivals. The speed given, with no line to show it, is always one."""
+    unseen = given.unseen
+    best, *others = sorted([*_candidates(signals, fs, given, mains), unseen], key=lambda speed: -speed.support)
     rivals = [speed for i, speed in enumerate(others) if i < _MOST_RIVALS or speed is unseen]
     return replace(best, rivals=tuple(speed for speed in rivals if speed.support > best.support - CLOSE_CALL))

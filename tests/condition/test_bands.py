@@ -51,5 +51,6 @@ def test_a_peak_is_read_between_bins_and_erasing_removes_only_its_line():
     t = np.arange(len(NOISE)) / len(NOISE)
     lines = Lines.of((NOISE + np.sin(2 * np.pi * 40.548 * t) + np.sin(2 * np.pi * 144 * t))[None], len(t), 40, 400)
     assert lines.peaks_near(0, np.array([40.0])) == pytest.approx(40.548, abs=0.02)
+    assert lines.gathered(np.array([144]), np.array([3])) == pytest.approx(lines.at([144]), rel=0.05)
     left = lines.without(np.array([40.5, 143.5]), np.array([0.2, 0.2]))
     assert left.at([40.548])[0, 0] == 1 and left.at([144])[0, 0] > 1000
