@@ -38,6 +38,7 @@ from .severity import VelocitySpectrum as VelocitySpectrum
 from .severity import measure_severity as measure_severity
 from .severity import velocity_rms as velocity_rms
 from .severity import velocity_spectrum as velocity_spectrum
+from .speed import FEWEST_REVOLUTIONS as FEWEST_REVOLUTIONS
 from .speed import ShaftSpeed as ShaftSpeed
 from .speed import find_shaft_speed as find_shaft_speed
 from .tracking import order_track as order_track

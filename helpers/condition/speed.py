@@ -219,8 +219,7 @@ def _candidates(signals: np.ndarray, fs: float, given: _Given, mains: tuple[floa
         is_a_harmonic = any(one.has_odd_orders and math.isclose(series.hz, 2 * one.hz, rel_tol=0.01) for one in inside)
         if octaves_off > 0 and has_own_lines and not is_a_harmonic:
             doubt = f"The shaft seems to turn at {series.hz:.4g} Hz, not at the {given} given. Check the speed."
-            benefit = 2 * _BENEFIT_OF_THE_DOUBT if given.is_measured else _BENEFIT_OF_THE_DOUBT
-            support = series.support * _KEPT_AN_OCTAVE_OFF**octaves_off - benefit
+            support = series.support * _KEPT_AN_OCTAVE_OFF**octaves_off - _BENEFIT_OF_THE_DOUBT
             found.append(ShaftSpeed(series.hz, False, doubt, support=support))
     return found
 

@@ -72,6 +72,11 @@ class Machine:
         """Every bearing on the shaft, however many were given."""
         return as_bearings(self.bearing)
 
+    @property
+    def supplies(self) -> tuple[float, ...]:
+        """The frequencies in Hz that the mains may have: the one given, or else the usual ones."""
+        return (self.mains_hz,) if self.mains_hz else USUAL_MAINS_HZ
+
 
 def as_bearings(given: Any) -> tuple[Bearing, ...]:
     """No bearing, one or several, as a tuple. A list of plain numbers is the geometry of one bearing."""
