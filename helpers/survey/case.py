@@ -40,6 +40,7 @@ class Outcome(Result):
         warnings: What limits the finding.
         evidence: The measurement itself. The report draws it if it knows how.
         refusal: Why the check could not be made, if it could not.
+        brief: A shorter form of a long `reason`, for the list of all machines.
     """
 
     status: str | None = None
@@ -48,6 +49,7 @@ class Outcome(Result):
     warnings: tuple[str, ...] = ()
     evidence: Any = None
     refusal: str = ""
+    brief: str = ""
 
     def __post_init__(self) -> None:
         if self.status is not None and self.status not in STATUSES:

@@ -93,7 +93,9 @@ def velocity(case: Case) -> Outcome:
             f"The recording reaches only {bandwidth:g} Hz of the standard's {BAND[1]:,.0f} Hz, so the true velocity "
             "may be higher."
         )
-    return Outcome(status, reason, advice, tuple(warnings), severity)
+    brief = f"{severity.velocity_mm_s:.3g} mm/s{_in_channel(case, severity.channel)}: zone {severity.zone}"
+    brief += " of an assumed class." if assumed else "."
+    return Outcome(status, reason, advice, tuple(warnings), severity, brief=brief)
 
 
 @register_check("patterns")
@@ -108,7 +110,10 @@ def patterns(case: Case) -> Outcome:
     too_high = [found for found in measured if found.too_high]
     if too_high:
         reason = " ".join(_describe(case, found) for found in too_high[:MOST_PATTERNS_NAMED])
-        return Outcome("watch", reason, too_high[0].pattern.test, evidence=tuple(measured))
+        first, *others = (found.pattern for found in too_high[:MOST_PATTERNS_NAMED])
+        brief = f"A high level of {first.name}, which fits {first.causes}."
+        brief += "".join(f" Also {other.name}." for other in others)
+        return Outcome("watch", reason, first.test, evidence=tuple(measured), brief=brief)
     reason = "No pattern in the spectrum is above its limit."
     if large := [f"{found.pattern.name} ({found.velocity_mm_s:.2g} mm/s)" for found in measured if found.stands_out]:
         reason += f" Most of the velocity is {' and '.join(large)}."
@@ -133,10 +138,14 @@ def bearings(case: Case) -> Outcome | None:
     if not case.machine.bearings:
         return None
     evidence = case.bearing_evidence
-    if evidence.fault is None:
-        return Outcome("ok", evidence.reason, evidence=evidence)
-    advice = "Check the bearing's lubrication, measure it more often, and have a new one ready."
-    return Outcome("watch", evidence.reason, advice, evidence=evidence)
+    reason = evidence.reason.removesuffix(evidence.doubt).strip()  # The speed's check reports the doubt.
+    if evidence.fault and evidence.strong:
+        return Outcome("alarm", reason, "Plan to replace the bearing, and measure it often until then.", (), evidence)
+    if evidence.fault:
+        return Outcome("watch", reason, "Check the bearing's lubrication, and measure it more often.", (), evidence)
+    if evidence.stray_hz:
+        return Outcome("watch", reason, "Check the bearing's designation and the speed.", (), evidence)
+    return Outcome("ok", reason, evidence=evidence)
 
 
 @register_check("baseline")
@@ -169,7 +178,7 @@ def model(case: Case) -> Outcome | None:
     if verdict.healthy:
         return Outcome("ok", reason, warnings=tuple(warnings), evidence=answer)
     if case.model.healthy_ is None:
-        warnings.append("None of the model's classes is called healthy or normal, so its answer sets no status.")
+        warnings.append("The model's answer sets no status. Train it with `healthy` naming the sound class.")
         return Outcome(None, reason, warnings=tuple(warnings), evidence=answer)
     return Outcome("alarm", reason, f"Inspect the machine for “{verdict.label}”.", tuple(warnings), answer)
 

@@ -51,7 +51,7 @@ class Finding(Result):
     verdict: "Verdict | None" = None
 
     @property
-    def _judgements(self) -> list[Outcome]:
+    def judgements(self) -> list[Outcome]:
         """The outcomes that have a status, worst first."""
         judgements = [outcome for outcome in self.outcomes.values() if outcome.status]
         return sorted(judgements, key=lambda outcome: -STATUSES.index(str(outcome.status)))
@@ -59,25 +59,25 @@ class Finding(Result):
     @property
     def judged(self) -> bool:
         """Whether any check could give a status. If none could, "ok" only means that nothing was found."""
-        return bool(self._judgements)
+        return bool(self.judgements)
 
     @property
     def status(self) -> str:
         """The worst status of any check: "ok", "check sensor", "watch", "alarm" or "danger"."""
-        return str(self._judgements[0].status) if self.judged else "ok"
+        return str(self.judgements[0].status) if self.judged else "ok"
 
     @property
     def reasons(self) -> tuple[str, ...]:
         """Why, worst first: every complaint, or else what was found to be in order. A doubt about the speed is last."""
-        complaints = [outcome for outcome in self._judgements if outcome.status != "ok"]
-        reasons = [outcome.reason for outcome in complaints or self._judgements] or [NOT_JUDGED]
+        complaints = [outcome for outcome in self.judgements if outcome.status != "ok"]
+        reasons = [outcome.reason for outcome in complaints or self.judgements] or [NOT_JUDGED]
         doubts = self.outcomes.get("speed", Outcome()).warnings
         return (*reasons, *(doubt for doubt in doubts if doubt not in " ".join(reasons)))
 
     @property
     def advice(self) -> tuple[str, ...]:
         """What to do next, most urgent first."""
-        return tuple(dict.fromkeys(outcome.advice for outcome in self._judgements if outcome.advice))
+        return tuple(dict.fromkeys(outcome.advice for outcome in self.judgements if outcome.advice))
 
     @property
     def warnings(self) -> tuple[str, ...]:

@@ -50,6 +50,7 @@ class Job:
     train: Any = None
     model: Any = None
     method: Any = "fusion"
+    healthy: str | None = None
     window: int | None = None
     fs: float | None = None
     channel: Any = None
@@ -145,7 +146,7 @@ class Job:
             raise InputError(f"Training needs two conditions or more, with recordings of at least {window:,} samples.")
         data = data.where(lambda r: r.n >= window)
         first_bearing = next(iter(nameplate.bearings), None)
-        model = Diagnoser(self.method, data.fs, nominal, first_bearing, profile=self.profile)
+        model = Diagnoser(self.method, data.fs, nominal, first_bearing, profile=self.profile, healthy=self.healthy)
         return model.fit_recordings(data, window, evaluate=True), data
 
 

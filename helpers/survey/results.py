@@ -1,5 +1,6 @@
 """What a survey gives: a visit for each recording, and a state for each machine."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -65,10 +66,13 @@ class Visit(Result):
 
     @property
     def summary(self) -> str:
-        """The reasons that a list of many machines has room for: the worst, and the first that names a cause."""
+        """What a list of many machines has room for: the worst reason, and the first that names a cause."""
+        if not self.finding.judged:
+            return self.reasons[0]
         outcomes = [self.finding.outcomes.get(name, Outcome()) for name in _CHECKS_THAT_NAME_A_CAUSE]
-        causes = [outcome.reason for outcome in outcomes if outcome.status in NEEDS_ATTENTION]
-        return " ".join(dict.fromkeys([self.reasons[0], *causes[:1]]))
+        causes = [outcome for outcome in outcomes if outcome.status in NEEDS_ATTENTION]
+        chosen = dict.fromkeys([self.finding.judgements[0], *causes[:1]])
+        return " ".join(outcome.brief or outcome.reason for outcome in chosen)
 
     @property
     def caveats(self) -> tuple[str, ...]:
@@ -118,14 +122,19 @@ class Survey(Result):
     @property
     def headline(self) -> str:
         """How many machines need attention, and of how many nothing can be said."""
-        words = [machine.word for machine in self.machines]
-        needy = sum(word in NEEDS_ATTENTION for word in words)
-        unjudged = words.count(NOT_READ) + words.count(NOT_JUDGED)
-        machines = "1 machine" if len(words) == 1 else f"{len(words):,} machines"
-        if unjudged == len(words):
+        counts = self.counts
+        needy = sum(counts[word] for word in NEEDS_ATTENTION)
+        unjudged = counts[NOT_READ] + counts[NOT_JUDGED]
+        machines = "1 machine" if counts.total() == 1 else f"{counts.total():,} machines"
+        if unjudged == counts.total():
             return f"{machines} could not be judged."
         headline = f"{needy:,} of {machines} {'needs' if needy == 1 else 'need'} attention."
         return f"{headline} {unjudged:,} could not be judged." if unjudged else headline
+
+    @property
+    def counts(self) -> Counter[str]:
+        """How many machines have each word of `URGENCY`, worst first."""
+        return Counter(machine.word for machine in self.machines)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import Any
 from helpers.errors import InputError
 
 INPUT_PATHS = ("route", "recordings", "baseline", "train", "model")
-NAMES = (*INPUT_PATHS, "output", "channel", "sep", "decimal", "encoding")
+NAMES = (*INPUT_PATHS, "output", "healthy", "channel", "sep", "decimal", "encoding")
 """The parameters that name something, in which "007" and "1.10" must stay text."""
 
 
