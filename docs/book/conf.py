@@ -32,3 +32,12 @@ html_static_path = ["static"]
 html_css_files = ["book.css"]
 html_context = {"default_mode": "light"}
 html_theme_options = {"use_download_button": True, "home_page_in_toc": False}
+
+
+def _is_made_by_scikit_learn(app, what, name, member, skip, options):
+    """scikit-learn adds methods such as set_fit_request to every estimator. They are no part of this reference."""
+    return True if name.startswith("set_") and name.endswith("_request") else None
+
+
+def setup(app):
+    app.connect("autodoc-skip-member", _is_made_by_scikit_learn)

@@ -80,7 +80,7 @@ def write_report(
 
     Args:
         model: A trained `Diagnoser`, or None for only the checks that need no training.
-        recordings: A route from `hp.read_route`, or files, folders and `Recording`s, one or several.
+        recordings: A route from `hp.read_route`, or files, folders and recordings, one or several.
         output: The folder to write into. A report of errors alone never replaces an earlier one.
         shaft_hz: With `rpm`, `bearing`, `vanes`, `mains_hz` and `limits`, the nameplate as `hp.Machine` takes it, for
             the recordings that state nothing else. The speed and the bearing default to the model's.

@@ -10,8 +10,8 @@ import soundfile
 
 import helpers as hp
 from helpers.display import report as report_module
-from helpers.survey import sources
 from helpers.signals.simulate import bearing_recording
+from helpers.survey import sources
 
 CLASSES = {"healthy": "healthy", "cavitation": "=cmd|<script>x</script>$_$"}
 
