@@ -1,5 +1,3 @@
-from . import hawks as hawks
-from . import sparrows as sparrows
 from .functions import LANDSCAPES as LANDSCAPES
 from .functions import Landscape as Landscape
 from .registry import OPTIMIZERS as OPTIMIZERS

@@ -108,9 +108,9 @@ def main() -> None:
             start = time.perf_counter()
             record["busy"][name] = round(psutil.cpu_percent(interval=0.5) / 100, 2)
             record["sections"][name] = _rounded(sections(cache)[name]())
+            with replacing(STORE) as draft:  # After each section, so that a failure loses no other.
+                draft.write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", "utf-8")
             print(f"Measured {name} in {time.perf_counter() - start:.0f} s.", flush=True)
-    with replacing(STORE) as draft:
-        draft.write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -55,12 +55,11 @@ def vmd_rows(lengths: Sequence[int] = LENGTHS, *, peers: bool = True) -> Rows:
         modes, plain, _ = our_vmd(x), our_vmd_on_bins(x), our_vmd(single)  # These also load the kernels.
         errors = np.linalg.norm(modes - plain, axis=1) / np.linalg.norm(plain, axis=1)
         row = {"n": n, "error": errors.max(), "memory": _peak_bytes(x) / (modes.nbytes + x.nbytes)}
-        row |= race({"ours": partial(our_vmd, x), "float32": partial(our_vmd, single)}, rounds=5)
+        row |= race({"ours": partial(our_vmd, x), "float32": partial(our_vmd, single)}, rounds=3)
 
-        slower = {"on bins": partial(our_vmd_on_bins, x)}
         if peers:
-            slower["modewise"] = partial(modewise_vmd, x, ITERATIONS)
-        row |= race(slower, rounds=3 if n <= LONGEST_REPEATED else 1)
+            slower = {"on bins": partial(our_vmd_on_bins, x), "modewise": partial(modewise_vmd, x, ITERATIONS)}
+            row |= race(slower, rounds=3 if n <= LONGEST_REPEATED else 1)
         if peers and n <= LONGEST_FOR_VMDPY:
             from vmdpy import VMD
 

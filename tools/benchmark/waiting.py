@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -118,7 +118,7 @@ def _fit_slow_shaft(folder: Path) -> float:
     return race({"once": partial(model.fit_recordings, data)}, rounds=1)["once"]
 
 
-def route_rows(counts: Sequence[int] = (50, 200, 400), duration: float = 5.0) -> Rows:
+def route_rows(counts: Sequence[int] = (100, 200, 300), duration: float = 5.0) -> Rows:
     """The seconds on the clock, and the memory, of the report on routes of three-axis files, one a machine."""
     rng = np.random.default_rng(0)
     sources = [simulated(label, seed, duration).x for seed, label in enumerate(CONDITIONS)]
@@ -154,16 +154,17 @@ def _report(folder: Path) -> tuple[float, int]:
 
 def slider_rows(chapters: Sequence[str] = SLIDER_CHAPTERS) -> Rows:
     """The processor seconds of each figure's slowest redraw, at the ends of its sliders, in the quick profile."""
-    from tools import notebooks
+    with ProcessPoolExecutor(2) as pool:  # Threads would not do, since papermill changes the working directory.
+        return [row for rows in pool.map(_redraws, chapters) for row in rows]
 
-    def redraws(path: Path) -> Rows:
-        with tempfile.TemporaryDirectory() as folder:
-            figures = notebooks.marks(notebooks.run_quick(path, Path(folder)), "redraw_seconds")
-        return [{"chapter": path.name[:2], "ours": max(seconds)} for seconds in figures]
 
-    paths = [path for path in notebooks.NOTEBOOKS if path.name[:2] in chapters]
-    with ThreadPoolExecutor(2) as pool:
-        return [row for rows in pool.map(redraws, paths) for row in rows]
+def _redraws(chapter: str) -> Rows:
+    from tools import notebooks  # Jupyter's libraries would count towards the memory of the other sections.
+
+    (path,) = [path for path in notebooks.NOTEBOOKS if path.name.startswith(chapter)]
+    with tempfile.TemporaryDirectory() as folder:
+        figures = notebooks.marks(notebooks.run_quick(path, Path(folder)), "redraw_seconds")
+    return [{"chapter": chapter, "ours": max(seconds)} for seconds in figures]
 
 
 def _on_the_clock(call: Callable[[], object]) -> float:
