@@ -19,6 +19,7 @@ from .evidence import inspect_bearing as inspect_bearing
 from .evidence import inspect_bearings as inspect_bearings
 from .forecast import Forecast as Forecast
 from .forecast import time_to_limit as time_to_limit
+from .impacts import regular_impacts as regular_impacts
 from .levels import SPREADS as SPREADS
 from .levels import Bands as Bands
 from .levels import usual_range as usual_range

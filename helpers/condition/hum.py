@@ -163,7 +163,8 @@ def _is_a_shaft_order(line: Line, x: np.ndarray, fs: float, peaks: Peaks, machin
         return False
     shaft = rest.strongest(low, high)
     if shaft is None:
-        return True
+        # With no first order in sight, a higher one is believed only where the stated speed itself puts it.
+        return 1 in plain or bool(orders_at(line.hz, machine, MAINS_TOLERANCE + line.doubt_hz / line.hz))
     order = round(line.hz / shaft.hz)
     is_a_multiple = abs(order * shaft.hz - line.hz) <= order * shaft.doubt_hz + line.doubt_hz + peaks.step / 2
     # What remains beside a first order may be no more than that line's own skirt or sideband.

@@ -154,7 +154,7 @@ def _explain(shares: np.ndarray, velocity: float, usual: float, limit: float | N
         sentences.append(f"At {velocity:.3g} mm/s the velocity is over its limit of {limit:g} mm/s.")
     if score_share >= WATCH_SHARE:
         has_lasted = f", and has been raised for {IN_A_ROW} readings" if score_share > score / ALARM_DB else ""
-        sentences.append(f"The spectrum is {score:.1f} dB above its baseline{has_lasted}.")
+        sentences.append(f"The spectrum is {score:.1f} dB above its baseline's usual range{has_lasted}.")
     if sentences:
         return " ".join(sentences)
     return "One reading makes no trend." if count == 1 else f"The last of {count:,} readings shows no large rise."

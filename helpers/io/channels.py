@@ -15,10 +15,11 @@ from helpers.signals.recording import UNITS
 
 Channel = int | str | Sequence[int | str] | None
 
+_NO_VIBRATION_SENSOR = r"(tach|temperatur|keyphas|trigger).*"  # These are often recorded in volts, as vibration is.
 _NO_SIGNAL = re.compile(
-    r"(tach|temperatur|keyphas|trigger).*"
+    _NO_VIBRATION_SENSOR
     # "Bearing temp 2" is a process value, but "high speed DE" and "vibration speed" are sensors.
-    r"|(?!.*\b(high|low|sound|vib\w*|acc\w*)\b)(.* )?"
+    + r"|(?!.*\b(high|low|sound|vib\w*|acc\w*)\b)(.* )?"
     r"(speed|rpm|temp|pressure|torque|humidity|flow|\w*(drehzahl|temperature?|druck))\d*( \w{1,4})?"
     r"|(comment|note|remark|event|marker|annotation|bemerkung|kommentar).*|x value|start|increment|(t0|t ?inc) .*"
     r"|label|class|target|fault|status|(\w+ )?id|fs|sampl\w+ (rate|freq\w*)|year|month|day|hour|minute|second|load"
@@ -28,10 +29,11 @@ _MOST_IN_TURN = 8
 
 def is_signal(column: Column) -> bool:
     """Whether a column is neither a process value nor a label, going by its name and unit."""
+    name = " ".join(words(column.name))
     if column.unit in UNITS:
-        return True
+        return not (column.unit in ("V", "mV") and re.fullmatch(_NO_VIBRATION_SENSOR, name))
     has_other_unit = column.unit in OTHER_UNITS or column.unit in HERTZ
-    return not (has_other_unit or _NO_SIGNAL.fullmatch(" ".join(words(column.name))))
+    return not (has_other_unit or _NO_SIGNAL.fullmatch(name))
 
 
 def upright(columns: list[Column], notes: list[str]) -> list[Column]:

@@ -1,7 +1,6 @@
 """One classifier for every method, from labelled windows to a verdict on a recording."""
 
 import os
-import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from helpers.errors import InputError, require_count, require_positive
 from helpers.models import evaluation, saving
 from helpers.models.classifier import WindowClassifier, as_seed, last_step, named_steps
+from helpers.models.healthy import healthy_class
 from helpers.models.inputs import as_groups, as_labels, as_speeds, as_windows
 from helpers.models.intake import Intake
 from helpers.models.judge import Judge
@@ -28,9 +28,6 @@ from helpers.models.windows import covering_windows, has_signal, training_window
 from helpers.signals.bearing import Bearing, as_bearing
 from helpers.signals.dataset import Dataset
 from helpers.signals.recording import Recording, canonical_unit
-
-HEALTHY_NAMES = ("healthy", "normal", "good", "ok", "baseline", "sound", "intact", "nofault", "faultfree", "h", "n")
-"""Labels that mean a healthy machine, whatever their letter case, numbers and punctuation."""
 
 MANY_SPEEDS = 1.2
 """If the training speeds differ by more than this factor, no one speed can stand in for a missing one."""
@@ -157,7 +154,7 @@ class Diagnoser(ClassifierMixin, BaseEstimator):
             speeds = None if speeds is None else speeds[live]
 
         self.intake_, self.window_, self.n_features_in_ = intake, x.shape[-1], x[0].size
-        self.bearing_, self.healthy_ = as_bearing(bearing), _healthy_class(classes, self.healthy)
+        self.bearing_, self.healthy_ = as_bearing(bearing), healthy_class(classes, self.healthy)
         self.speeds_ = np.empty(0) if speeds is None else np.unique(speeds)
         self.shaft_hz_ = None if speeds is None else self.shaft_hz or float(np.median(speeds))
         has_many_speeds = speeds is not None and speeds.max() > MANY_SPEEDS * speeds.min()
@@ -330,19 +327,3 @@ def _between(with_line: Verdict, without_line: Verdict, mains_hz: float) -> Verd
     )
     confidence = with_line.confidence / 2  # Either explanation is as likely as the other.
     return Verdict(None, with_line.nearest, confidence, reason, with_line.probabilities, with_line.strangeness)
-
-
-def _healthy_class(classes: list[Any], stated: Any) -> Any:
-    """The `stated` label, or else the one that reads as healthy. It is None unless exactly one does."""
-    if stated is not None:
-        if stated not in classes:
-            raise InputError(f"healthy is {stated!r}, which is no class. Choose from {classes}.")
-        return stated
-    found = [label for label in classes if _reads_as_healthy(str(label).lower())]
-    return found[0] if len(found) == 1 else None
-
-
-def _reads_as_healthy(label: str) -> bool:
-    """True for "Normal_1" and "healthy pump", and false for "not ok" and "bearing n"."""
-    words = re.findall(r"[^\W\d_]+", label)
-    return "".join(words) in HEALTHY_NAMES or (bool(words) and len(words[0]) > 1 and words[0] in HEALTHY_NAMES)

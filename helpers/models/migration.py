@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from helpers.errors import InputError
+from helpers.models.healthy import healthy_class
 from helpers.stored import State
 
 _RECIPE = {
@@ -62,7 +63,7 @@ def from_version_1(old: State) -> State:
         "settings": settings | {"method": method, "bearing": _bearing(old["bearing"]), "healthy": None},
         "method_version": old["version_"],
         "classes": old["classes_"],
-        "healthy": None,
+        "healthy": healthy_class(list(old["classes_"])),
         "window": old["window_"],
         "intake": old["intake_"]["$Intake"],
         "bearing": _bearing(old["bearing_"]),

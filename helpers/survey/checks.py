@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from helpers.condition import hiss_share, measure_patterns, order_track, velocity_spectrum
+from helpers.condition import hiss_share, measure_patterns, order_track, regular_impacts, velocity_spectrum
 from helpers.condition.orders import Measured
 from helpers.condition.severity import BAND
 from helpers.errors import InputError
@@ -148,6 +148,22 @@ def bearings(case: Case) -> Outcome | None:
     return Outcome("ok", reason, evidence=evidence)
 
 
+@register_check("impacts")
+def impacts(case: Case) -> Outcome | None:
+    """Most plants' bearings are not listed, and a damaged one must not pass for want of its geometry."""
+    if case.machine.bearings or not case.speed.hz:
+        return None
+    found = regular_impacts(case.usable, case.machine, case.speed)
+    if found is None:
+        return None
+    channel, hz = found
+    reason = (
+        f"Impacts repeat at {hz:.4g} Hz ({hz / case.speed.hz:.2f}×){_in_channel(case, channel)}, which is no multiple "
+        "of the speed. That fits a damaged rolling bearing."
+    )
+    return Outcome("watch", reason, "Give the bearing's designation or its maker's fault orders, to name the part.")
+
+
 @register_check("baseline")
 def baseline(case: Case) -> Outcome | None:
     if case.baseline is None:
@@ -161,9 +177,14 @@ def model(case: Case) -> Outcome | None:
     if case.model is None:
         return None
     recording = case.model.intake_.pick(case.at_its_speed)
+    faults = [fault for fault in case.health.faults if fault.channel in recording.channels]
+    is_spoilt = any(fault.fatal for fault in faults)
+    if faults and not is_spoilt:
+        rows = [case.usable.channels.index(name) for name in recording.channels]
+        recording = replace(recording, samples=case.usable.samples[rows])
     verdict = case.model.diagnose(recording)
     warnings = [*verdict.notes, *_assumptions(case.model, recording)]
-    if any(fault.fatal and fault.channel in recording.channels for fault in case.health.faults):
+    if is_spoilt:
         reason = "A channel that the model listens to cannot be trusted."
         verdict = replace(verdict, label=None, confidence=0.0, reason=reason)
         return Outcome(reason=f"The model gives no answer. {reason}", evidence=Answer(verdict))
@@ -172,10 +193,11 @@ def model(case: Case) -> Outcome | None:
     if verdict.label is None:
         reason = f"The model gives no answer; the nearest class is {verdict.nearest}. {verdict.reason}"
         advice = "Check that the machine, the sensor's place and the duty are those that the model was trained on."
-        return Outcome("watch", reason, advice, tuple(warnings), answer)
+        # What is left of a sensor's fault may be all that the model finds strange.
+        return Outcome("check sensor" if faults else "watch", reason, advice, tuple(warnings), answer)
     confidence = "over 99%" if verdict.confidence > 0.99 else f"{verdict.confidence:.0%}"
     reason = f"The model says “{verdict.text}”, with a confidence of {confidence}. {verdict.reason}".strip()
-    if verdict.healthy:
+    if verdict.label == case.model.healthy_:
         return Outcome("ok", reason, warnings=tuple(warnings), evidence=answer)
     if case.model.healthy_ is None:
         warnings.append("The model's answer sets no status. Train it with `healthy` naming the sound class.")

@@ -15,7 +15,7 @@ from helpers.survey.checks import CHECKS, Check
 if TYPE_CHECKING:
     from helpers.models import Diagnoser, Verdict
 
-NOT_JUDGED = "Not judged: give the unit, a bearing with its speed, a baseline or a model."
+NOT_JUDGED = "Not judged, because no check could be made."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +70,9 @@ class Finding(Result):
     def reasons(self) -> tuple[str, ...]:
         """Why, worst first: every complaint, or else what was found to be in order. A doubt about the speed is last."""
         complaints = [outcome for outcome in self.judgements if outcome.status != "ok"]
-        reasons = [outcome.reason for outcome in complaints or self.judgements] or [NOT_JUDGED]
+        reasons = [outcome.reason for outcome in complaints or self.judgements]
+        if not reasons:
+            reasons = [f"{NOT_JUDGED} {self.outcomes.get('velocity', Outcome()).refusal}".strip()]
         doubts = self.outcomes.get("speed", Outcome()).warnings
         return (*reasons, *(doubt for doubt in doubts if doubt not in " ".join(reasons)))
 

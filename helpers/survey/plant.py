@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from helpers.models import Diagnoser
 
 T = TypeVar("T")
+Place = tuple[str, str]
 
 MOST_WITH_EVIDENCE = 200
 """Recordings whose evidence is kept for pictures: the worst ones. Memory then does not grow with the route."""
@@ -56,10 +57,10 @@ def survey_route(
     reading = (reading or Reading()).filled_from({} if model is None else model.reading_)
     stops = route.stops
     points = _grouped(range(len(stops)), lambda i: _point_of(stops, i))
-    baselines, baseline_notes = _learn_baselines(stops, points, reading)
+    baselines, baseline_notes = _learn_baselines(stops, reading)
 
     # A recording is never compared with a baseline that it is a part of.
-    own_baselines = [None if s.baseline else baselines.get(_point_of(stops, i), baseline) for i, s in enumerate(stops)]
+    own_baselines = [None if stop.baseline else baselines.get(_place(stop), baseline) for stop in stops]
     visit = partial(_visit, reading=reading, model=model, checks=_checks(training))
     # The training data is too large to send to other processes with every file.
     arriving = map_on_cores(
@@ -68,25 +69,37 @@ def survey_route(
     visits = _keep_the_worst_evidence(arriving, {i for rows in points.values() for i in _latest(stops, rows)})
 
     current: dict[Any, list[Visit]] = {}
-    for point, rows in points.items():
-        machine, _ = point
+    for (machine, _), rows in points.items():
         for i in rows:
-            visits[i] = visits[i].with_notes(baseline_notes.get(point, ()))
+            visits[i] = visits[i].with_notes(baseline_notes.get(_place(stops[i]), ()))
         rows_now = _current(stops, visits, rows)
         if trend := _trend([visits[i] for i in rows]):
-            last = max(rows_now, key=lambda i: (visits[i].is_trusted, stops[i].taken_at or datetime.min))
+            last = max(rows_now, key=lambda i: (visits[i].is_trusted, *_trend_order(visits[i])))
             visits[last] = replace(visits[last], finding=visits[last].finding.with_outcome("trend", trend))
         current.setdefault(machine, []).extend(visits[i] for i in rows_now)
     history = _grouped(range(len(stops)), lambda i: _point_of(stops, i)[0])
     machines = [MachineState.of(now, [visits[i] for i in history[machine]]) for machine, now in current.items()]
     machines.sort(key=lambda machine: machine.current[0].urgency, reverse=True)
-    return Survey(tuple(machines), tuple(visits), route.notes)
+    return Survey(tuple(machines), tuple(visits), (*route.notes, *_unnamed_rows(stops)))
+
+
+def _place(stop: Stop) -> Place:
+    """A stop's machine and point, whatever their letter case. Stops in one place share a baseline."""
+    return (stop.machine or stop.point).casefold(), stop.point.casefold()
 
 
 def _point_of(stops: Sequence[Stop], row: int) -> tuple[str | int, str]:
     """A stop's machine and point. A stop that names neither is a machine of its own."""
-    stop = stops[row]
-    return stop.machine or stop.point or row, stop.point
+    machine, point = _place(stops[row])
+    return machine or row, point
+
+
+def _unnamed_rows(stops: Sequence[Stop]) -> list[str]:
+    """A note, if only some rows name their machine, as happens where a spreadsheet has merged cells."""
+    unnamed = sum(not stop.machine for stop in stops)
+    if not 0 < unnamed < len(stops):
+        return []
+    return [f"No machine is named in {unnamed:,} of {len(stops):,} rows. Fill in the name to join them to its history."]
 
 
 def _grouped(rows: Iterable[int], key: Callable[[int], T]) -> dict[T, list[int]]:
@@ -125,12 +138,12 @@ def _visit(
         return Visit.failed(stop, "It does not fit in memory. Check that it is whole, or cut it into parts.")
 
 
-def _learn_baselines(
-    stops: Sequence[Stop], points: Mapping[T, list[int]], reading: Reading
-) -> tuple[dict[T, Baseline], dict[T, list[str]]]:
+def _learn_baselines(stops: Sequence[Stop], reading: Reading) -> tuple[dict[Place, Baseline], dict[Place, list[str]]]:
     """The baseline of each point that has healthy recordings on the route, and the notes on each."""
-    healthy = {point: [stops[i] for i in rows if stops[i].baseline] for point, rows in points.items()}
-    healthy = {point: own for point, own in healthy.items() if own}
+    healthy: dict[Place, list[Stop]] = {}
+    for stop in stops:
+        if stop.baseline:
+            healthy.setdefault(_place(stop), []).append(stop)
     learnt = map_on_cores(
         partial(_baseline_or_refusal, reading=reading), [(own,) for own in healthy.values()], "Baselines"
     )
@@ -198,24 +211,32 @@ def _keep_the_worst_evidence(arriving: Iterable[Visit], candidates: set[int]) ->
     return visits
 
 
+def _trend_order(visit: Visit) -> tuple[datetime, float, float]:
+    """A key that puts readings in time order, and the worst last among those of one time."""
+    return visit.stop.taken_at or datetime.min, visit.finding.velocity_mm_s or 0.0, visit.finding.change_db or 0.0
+
+
 def _trend(visits: Sequence[Visit]) -> Outcome | None:
-    """The trend of one point's dated readings, as far as they were taken at the speed of the latest."""
-    dated = [
-        (visit.stop.taken_at, visit.finding)
-        for visit in visits
+    """The trend of one point's dated readings, as far as they were taken at the speed of the latest.
+
+    Readings of one time, such as a file for each direction, do not follow one another. The worst stands for all.
+    """
+    dated = {
+        visit.stop.taken_at: visit
+        for visit in sorted(visits, key=_trend_order)
         if visit.stop.taken_at and visit.is_trusted
         if visit.finding.velocity_mm_s is not None or visit.finding.change_db is not None
-    ]
+    }
     if len(dated) < 2:
         return None
-    _, latest = max(dated, key=lambda reading: reading[0])
-    alike = [(time, finding) for time, finding in dated if _same_speed(finding.shaft_hz, latest.shaft_hz)]
-    _, zone_c_starts, _ = (visits[-1].stop.nameplate.limits or ASSUMED_ZONES).bounds
+    latest = dated[max(dated)]
+    alike = {time: v.finding for time, v in dated.items() if _same_speed(v.finding.shaft_hz, latest.finding.shaft_hz)}
+    _, zone_c_starts, _ = (latest.stop.nameplate.limits or ASSUMED_ZONES).bounds
     trend = follow_trend(
-        [time for time, _ in alike],
-        [finding.velocity_mm_s for _, finding in alike],
+        list(alike),
+        [finding.velocity_mm_s for finding in alike.values()],
         zone_c_starts,
-        [finding.change_db for _, finding in alike],
+        [finding.change_db for finding in alike.values()],
     )
     left_out = len(dated) - len(alike)
     warnings = (f"The trend leaves out the readings at other speeds: {left_out} of {len(dated)}.",) if left_out else ()

@@ -20,11 +20,11 @@ URGENCY = ("ok", NOT_JUDGED, NOT_READ, "check sensor", "watch", "alarm", "danger
 
 NEEDS_ATTENTION = ("check sensor", "watch", "alarm", "danger")
 
-_CHECKS_THAT_NAME_A_CAUSE = ("bearings", "patterns", "model")
+_CHECKS_THAT_NAME_A_CAUSE = ("bearings", "impacts", "patterns", "model")
 
 _NEXT_STEPS = {
     "ok": "Measure again on the next round.",
-    NOT_JUDGED: "Add those facts, and run the survey again.",
+    NOT_JUDGED: "Record it longer, or give the unit, a bearing with its speed, a baseline or a model.",
     NOT_READ: "Mend the file or its row, and run the survey again.",
 }
 
@@ -128,7 +128,8 @@ class Survey(Result):
         machines = "1 machine" if counts.total() == 1 else f"{counts.total():,} machines"
         if unjudged == counts.total():
             return f"{machines} could not be judged."
-        headline = f"{needy:,} of {machines} {'needs' if needy == 1 else 'need'} attention."
+        verb = "needs" if 1 in (needy, counts.total()) else "need"
+        headline = f"{needy:,} of {machines} {verb} attention."
         return f"{headline} {unjudged:,} could not be judged." if unjudged else headline
 
     @property

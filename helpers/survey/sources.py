@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from helpers.errors import InputError
-from helpers.io import Route, Stop, find_recordings, read
+from helpers.io import Route, Stop, find_recordings, read, read_route
+from helpers.io.route import is_route
 from helpers.signals.machine import SPEED_ERROR, Machine
 from helpers.signals.recording import Recording, require_facts
 
@@ -67,9 +68,11 @@ def as_route(recordings: Route | Source | Iterable[Source], nameplate: Machine |
     """A route over files, folders or recordings, each under the name that the report gives it.
 
     Args:
-        recordings: One of those or several, or a route already.
+        recordings: One of those or several, or a route or its table's path.
         nameplate: The facts for every stop that does not state them itself.
     """
+    if isinstance(recordings, str | os.PathLike) and os.path.isfile(path := Path(recordings).expanduser()):
+        recordings = read_route(path) if is_route(path) else recordings
     route = recordings if isinstance(recordings, Route) else _listed(recordings)
     common = vars(nameplate or Machine())
     stops = []

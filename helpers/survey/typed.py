@@ -25,8 +25,9 @@ def typed_speed(name: str, given: Any) -> Any:
     """A speed as `Machine` takes it. Text such as "1450-1500" or "1450 to 1500" is a range."""
     if not isinstance(given, str):
         return given
+    text = given.lower().removesuffix("rpm" if name == "rpm" else "hz").strip("[]() ")
     try:
-        ends = [float(end) for end in re.split(r"\s*(?:-|–|to|\.\.|, )\s*", given.strip("[]() "))]
+        ends = [float(end) for end in re.split(r"\s*(?:-|–|to|\.\.|, )\s*", text)]
     except ValueError:
         raise InputError(f"{name} must be a number or a range such as 1450-1500, not {given!r}.") from None
     return ends[0] if len(ends) == 1 else ends

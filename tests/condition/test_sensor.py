@@ -157,6 +157,11 @@ def test_a_line_of_the_machine_is_not_hum(lines, shaft_hz):
     assert not health.faults and np.array_equal(health.usable.x, x)
 
 
+@pytest.mark.parametrize(("rpm", "found"), [(1480, ["hum"]), (1500, [])])
+def test_a_lone_line_at_the_mains_is_a_second_order_only_where_the_stated_speed_puts_it(rpm, found):
+    assert kinds(0.002 * NOISE + 0.3 * tone(50), rpm / 60) == found
+
+
 def test_hum_is_found_in_a_long_and_fast_recording():
     t = np.arange(1_100_001) / 100_000
     machine = 0.01 * np.random.default_rng(0).normal(size=len(t))

@@ -184,3 +184,11 @@ def test_sensors_that_resemble_process_values_stay(save, title):
 )
 def test_a_motors_supply_is_not_its_speed(line, speed):
     assert stated_speed([line]) == speed
+
+
+@pytest.mark.parametrize("unit", ["g", "V"])
+def test_a_tachometer_in_volts_is_no_signal(tmp_path, unit):
+    path = tmp_path / "pump.csv"
+    path.write_text(f"Tacho [V],casing [{unit}]\n" + "0,0.1\n5,-0.2\n0,0.3\n" * 20)
+    assert read(path, fs=1000).channels == ("casing",)
+    assert read(path, fs=1000, channel="tacho").x.max() == 5

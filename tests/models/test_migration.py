@@ -68,6 +68,14 @@ def test_a_model_of_format_1_answers_as_it_did_also_once_saved_again(name, tmp_p
     assert model.about[-1] == "It carries no held-out score."
 
 
+def test_a_model_of_format_1_knows_its_healthy_class_so_that_a_fault_sets_a_status(tmp_path):
+    state, version = read_state(FOLDER / "fusion.safetensors", kind="model", newest=1)
+    write_state(tmp_path / "old", state | {"classes_": np.array(["inner", "normal"])}, kind="model", version=version)
+    model = hp.Diagnoser.load(tmp_path / "old")
+    found = [hp.examine(hp.Recording(knocks(hz, 9000), 2000), model=model) for hz in (INNER_HZ, OUTER_HZ)]
+    assert [finding.outcomes["model"].status for finding in found] == ["alarm", "ok"]
+
+
 def test_an_altered_file_cannot_name_other_code(tmp_path):
     state, _ = read_state(FOLDER / "fusion.safetensors", kind="model", newest=1)
     write_state(tmp_path / "model", state | {"method_": "json.loads"}, kind="model", version=1)

@@ -70,6 +70,18 @@ def test_a_bearings_part_is_named_in_words_from_any_channel():
     assert found.status in ("watch", "alarm") and "outer race" in found.reasons[0]
 
 
+@pytest.mark.parametrize(("label", "status"), [("outer severe", "watch"), ("healthy", None)])
+def test_regular_impacts_are_found_without_the_bearings_geometry(label, status):
+    found = hp.examine(bearing_recording(label, shaft_hz=29.6), hp.Machine(rpm=1800))
+    assert found.outcomes.get("impacts", Outcome()).status == status
+    assert status is None or "damaged rolling bearing" in " ".join(found.reasons)
+
+
+def test_a_recording_that_is_too_short_is_told_so():
+    found = hp.examine(shaking(1).cut(0, 500), PUMP)
+    assert not found.judged and "too short" in found.reasons[0]
+
+
 def test_a_baseline_sees_a_change_within_zone_a():
     baseline = hp.Baseline().fit([shaking(0.2, seed=seed) for seed in (1, 2)])
     assert [hp.examine(shaking(mm_s), PUMP, baseline).status for mm_s in (0.2, 2.0)] == ["ok", "alarm"]
@@ -111,6 +123,21 @@ def test_a_sensor_that_is_dead_half_the_time_gets_no_label(pumps, model):
     healthy = pumps.of("healthy")
     found = hp.examine(replace(healthy, samples=healthy.x * (healthy.times < 0.55)), model=model)
     assert (found.status, found.verdict.label) == ("check sensor", None)
+
+
+@pytest.mark.parametrize("fault", ["dropout", "spikes", "drift"])
+def test_a_model_takes_no_fault_of_the_sensor_for_the_machines(pumps, model, fault):
+    x, times = pumps.of("healthy").x, pumps.of("healthy").times
+    spoilt = {
+        "dropout": np.where(abs(times - 0.5) < 0.015, 0, x + 1),
+        "spikes": x + 20 * np.isin(np.arange(len(x)), [500, 3333, 9000, 9500, 15_000]),
+        "drift": x + 3 * np.exp(-4 * times),
+    }
+    found = hp.examine(
+        replace(pumps.of("healthy"), samples=spoilt[fault]), hp.Machine(limits=(20, 30, 40)), model=model
+    )
+    assert (found.status, found.verdict.nearest) == ("check sensor", "healthy")
+    assert found.verdict.label == "healthy" or fault == "drift"  # A little of a drift remains.
 
 
 def test_real_pumps(real_data):

@@ -78,3 +78,10 @@ def test_parameters_serve_one_run_only():
         take_job(variables)
     with pytest.raises(hp.InputError, match="stopped at recordings"):
         take_job({"route": None})
+
+
+def test_a_route_may_be_given_as_the_recordings_and_a_speed_with_its_unit(tmp_path):
+    write(tmp_path / "a.wav", shaking(1).x)
+    (tmp_path / "route.csv").write_text("file,machine\na.wav,Pump 7\n")
+    (stop,) = Job(recordings="route.csv", rpm="1450-1500 rpm").prepare().route.stops
+    assert (stop.machine, stop.nameplate.shaft_hz[1]) == ("Pump 7", 25)

@@ -66,3 +66,25 @@ def test_several_cores_give_the_same_table(monkeypatch):
     alone = survey_route(route).table
     monkeypatch.setattr(cores, "FEWEST_TASKS", 2)
     assert survey_route(route).table.equals(alone)
+
+
+def test_readings_of_one_time_are_no_trend():
+    directions = [stop("a", mm_s, month) for month in (1, 2) for mm_s in (0.3, 2.2)]
+    assert words(*directions[:2]) == words(*directions) == [("a", "ok")]
+
+
+def test_a_trend_goes_with_the_worst_of_the_latest_readings_and_takes_its_limits():
+    strict = hp.Machine(rpm=1500, limits=(0.5, 1, 2))
+    survey = survey_route(Route((stop("a", 0.3, 2), stop("a", 2.2, 2), stop("a", 0.3, 1, nameplate=strict))))
+    assert [visit.word for visit in survey.visits] == ["ok", "alarm", "ok"]
+    assert survey.visits[1].finding.outcomes["trend"].evidence.limit == 4.0
+
+
+@pytest.mark.parametrize("names", [("", "", ""), ("P-1", "P-1", "p-1")])
+def test_a_baseline_serves_rows_without_a_machine_or_with_another_letter_case(names):
+    stops = (stop(names[0], 0.3, 1, baseline=True), stop(names[1], 0.3, 2, baseline=True), stop(names[2], 2, 3))
+    assert survey_route(Route(stops)).visits[2].finding.outcomes["baseline"].status == "alarm"
+
+
+def test_a_route_that_names_only_some_machines_says_so():
+    assert "No machine is named in 1 of 2 rows" in survey_route(Route((stop("a", 1), stop("", 1)))).notes[0]
