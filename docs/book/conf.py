@@ -31,7 +31,8 @@ html_show_copyright = False
 html_static_path = ["static"]
 html_css_files = ["book.css"]
 html_context = {"default_mode": "light"}
-html_theme_options = {"use_download_button": True, "home_page_in_toc": False}
+# The side bar has a search box, so the bar that would hold a second one is left empty.
+html_theme_options = {"use_download_button": True, "home_page_in_toc": False, "navbar_persistent": []}
 
 
 def _is_made_by_scikit_learn(app, what, name, member, skip, options):
