@@ -24,6 +24,7 @@ EMPTY_MODE = 1e-16
 """Below this share a mode drowns in the rounding errors of the weights, and only the bins can follow it."""
 
 _FEWEST_PANELS = 16
+_USUAL_PANELS = 32  # A run that starts on fewer is soon halved to about so many.
 _PANELS_PER_ROOT_ALPHA = 0.5  # A panel then starts no wider than the filter's half-width, 1 / sqrt(alpha).
 _NODE_BYTES = 32  # With its checks and its halving, a node costs as much as four float64 or eight float32 bins.
 _FEWEST_ITERATIONS = 25  # Weighing the nodes and interpolating the filters cost nearly as many iterations on the bins.
@@ -101,7 +102,7 @@ class Solver:
         return again if math.dist(centres, _last_centres(again, trail)) < resolution else None
 
     def _bins_cost_less_than(self, n_panels: int) -> bool:
-        return self.spectrum.nbytes < n_panels * NODES * _NODE_BYTES
+        return self.spectrum.nbytes < max(n_panels, _USUAL_PANELS) * NODES * _NODE_BYTES
 
     @cached_property
     def _power(self) -> np.ndarray:

@@ -93,6 +93,12 @@ def test_the_bins_take_over_where_nodes_cannot_be_trusted():
     assert_follows_the_plain_iteration(*narrower_than_a_bin)
 
 
+@pytest.mark.parametrize(("n", "dtype"), [(1024, np.float64), (2048, np.float32)])
+def test_short_windows_stay_on_the_bins_at_any_alpha(n, dtype):
+    x = tones(n, (1, 0.11), noise=1).astype(dtype)
+    assert on_nodes(x, 5, 100.0, 0.0, 1e-6, 500) is None
+
+
 def test_a_chaotic_dual_ascent_is_left_to_the_bins():
     x = HARD_CASES["dual ascent"][0]
     one, other = (vmd(x * scale, 2, 4000, tau=1, tol=0, max_iter=2000).modes / scale for scale in (1, 3))
