@@ -203,7 +203,10 @@ class Judge:
         for doubt in signs.doubts_of_health(mean, count) if code == signs.healthy else []:
             if doubt.strangeness > 1:
                 return self._verdict(shares, doubt)
-        if new_speed and not (support or shares[code] >= signs.limits.sure or signs.pattern_agrees(mean, code)):
+        # A new speed alone changes a sound machine's pattern, so a pattern cannot settle a close call with health.
+        could_be_healthy = int(np.argsort(shares)[-2]) == signs.healthy
+        pattern_settles_it = not could_be_healthy and signs.pattern_agrees(mean, code)
+        if new_speed and not (support or shares[code] >= signs.limits.sure or pattern_settles_it):
             reason = f"No training recording of the nearest class ran near {shaft_hz:.3g} Hz, and no sign supports it."
             return self._verdict(shares, Doubt(max(spectra.strangeness, 1.0), reason))
         if shares[code] < signs.limits.least_confidence:

@@ -153,6 +153,14 @@ def test_a_healthy_machine_at_an_unfamiliar_speed_gets_no_fault(real_data):
         assert verdict.text in ("no answer", f"{recording.label}, at an unfamiliar speed")
 
 
+def test_a_pattern_alone_makes_no_fault_of_a_healthy_machine_at_an_unfamiliar_speed(real_data):
+    adi = load("adi", rpm=(600, 1200, 1800)).where(lambda r: r.label in ("healthy", "unbalance light", "misalignment"))
+    model = hp.Diagnoser(bearing=adi.bearing).fit_recordings(adi.where(lambda r: r.meta["rpm"] > 600))
+    slow = adi.where(lambda r: r.meta["rpm"] == 600)
+    assert model.diagnose(slow.of("healthy")).label in (None, "healthy")
+    assert model.diagnose(slow.of("unbalance light")).label == "unbalance light"
+
+
 @pytest.mark.parametrize(
     ("labels", "stated", "healthy"),
     [
