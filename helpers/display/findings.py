@@ -108,7 +108,7 @@ def draw_panels(named: dict[str, Panel], columns: int = 2) -> Figure:
     (width, height), margin = PANEL_INCHES, _MARGIN_INCHES
     footer = 0.2 if columns > 1 else 0.0  # Room for a notebook's stamp.
     size = np.array([columns * width, rows * height + footer])
-    figure = Figure(tuple(size), layout="none")
+    figure = Figure(tuple(size), layout="none")  # type: ignore[arg-type]  # Documented, but missing from the stubs.
     extent = (width - margin["left"] - margin["right"], height - margin["bottom"] - margin["top"])
     for index, (name, draw) in enumerate(named.items()):
         row, column = divmod(index, columns)

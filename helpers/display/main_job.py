@@ -100,8 +100,8 @@ def _as_html(run: Run) -> str:
     for machine in survey.machines[:MOST_MACHINES_LISTED]:
         worst = machine.current[0]
         look = f"color: white; background: {STATUS_COLOURS[machine.word]}; padding: 1px 5px; white-space: nowrap"
-        texts = (escape(machine.name), f'<b style="{look}">{machine.word}</b>')
-        texts += (escape(" ".join([worst.summary, *worst.caveats])),)
+        why = " ".join([worst.summary, *worst.caveats])
+        texts = (escape(machine.name), f'<b style="{look}">{machine.word}</b>', escape(why))
         rows.append("<tr>" + "".join(f"{cell}{text}</td>" for text in texts) + "</tr>")
     files = [f"{what}: {_short(path)}" for what, path in run.files.items()]
     footnotes = "<br>".join(escape(line) for line in [*_rest(run), *run.remarks, *files])

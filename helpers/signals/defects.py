@@ -130,7 +130,7 @@ def spike_samples(x: np.ndarray) -> np.ndarray:
     if len(steps) < 4 * _NEIGHBOURS:
         return spikes
     # Repeated values are left out, so that one step of a coarse converter is not a leap.
-    usual = steps.sum() / max(np.count_nonzero(steps), 1)
+    usual = steps.sum() / max(int(np.count_nonzero(steps)), 1)
     leaps = np.flatnonzero(steps > _SPIKE_OVER_USUAL * usual)
     if not leaps.size:
         return spikes

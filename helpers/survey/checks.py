@@ -4,7 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from helpers.condition import hiss_share, measure_patterns, order_track, regular_impacts, velocity_spectrum
+from helpers.condition import (
+    check_sensor,
+    hiss_share,
+    measure_patterns,
+    order_track,
+    regular_impacts,
+    velocity_spectrum,
+)
 from helpers.condition.orders import Measured
 from helpers.condition.severity import BAND
 from helpers.errors import InputError
@@ -177,11 +184,10 @@ def model(case: Case) -> Outcome | None:
     if case.model is None:
         return None
     recording = case.model.intake_.pick(case.at_its_speed)
-    faults = [fault for fault in case.health.faults if fault.channel in recording.channels]
-    is_spoilt = any(fault.fatal for fault in faults)
-    if faults and not is_spoilt:
-        rows = [case.usable.channels.index(name) for name in recording.channels]
-        recording = replace(recording, samples=case.usable.samples[rows])
+    health = check_sensor(recording, case.machine)  # Of the model's own channels.
+    is_spoilt = any(fault.fatal for fault in health.faults)
+    if health.faults and health.usable and not is_spoilt:
+        recording = health.usable
     verdict = case.model.diagnose(recording)
     warnings = [*verdict.notes, *_assumptions(case.model, recording)]
     if is_spoilt:
@@ -194,7 +200,7 @@ def model(case: Case) -> Outcome | None:
         reason = f"The model gives no answer; the nearest class is {verdict.nearest}. {verdict.reason}"
         advice = "Check that the machine, the sensor's place and the duty are those that the model was trained on."
         # What is left of a sensor's fault may be all that the model finds strange.
-        return Outcome("check sensor" if faults else "watch", reason, advice, tuple(warnings), answer)
+        return Outcome("check sensor" if health.faults else "watch", reason, advice, tuple(warnings), answer)
     confidence = "over 99%" if verdict.confidence > 0.99 else f"{verdict.confidence:.0%}"
     reason = f"The model says “{verdict.text}”, with a confidence of {confidence}. {verdict.reason}".strip()
     if verdict.label == case.model.healthy_:

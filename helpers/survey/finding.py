@@ -195,7 +195,7 @@ def _with_the_models_facts(machine: Machine, model: "Diagnoser", recording: Reco
 def _figures(outcomes: Mapping[str, Outcome]) -> dict[str, Any]:
     """The fields of a `Finding` that stand in the report's table, taken from the checks' evidence."""
     evidence = {name: outcome.evidence for name, outcome in outcomes.items() if outcome.evidence is not None}
-    figures = {}
+    figures: dict[str, Any] = {}
     if severity := evidence.get("velocity"):
         names = ("velocity_mm_s", "zone", "channel", "peak_mm_s", "crest_factor")
         figures |= {name: getattr(severity, name) for name in names}

@@ -8,6 +8,7 @@ import numpy as np
 
 from helpers.io import Route, Stop
 from helpers.signals import BEARINGS, VANES, Machine, Recording, Rig, bearing_recording, pump_recording
+from helpers.signals.sources import Resonance
 
 MONTHS = 6
 HEALTHY_MONTHS = 2
@@ -64,7 +65,8 @@ def _cavitating_pump(month: int) -> Recording:
     if month < MONTHS - 1:
         return reading
     rig = Rig(reading.fs, reading.duration, 48.5, seed=month)
-    return replace(reading, samples=reading.x + 0.3 * rig.ring(rig.noise(), [(4200, 0.12, 1.0), (7000, 0.1, 0.7)]))
+    hiss = rig.ring(rig.noise(), [Resonance(4200, 0.12), Resonance(7000, 0.1, 0.7)])
+    return replace(reading, samples=reading.x + 0.3 * hiss)
 
 
 def _pump_with_a_broken_cable(month: int) -> Recording:
