@@ -25,7 +25,7 @@ def test_an_installed_wheel_runs_the_readme(tmp_path):
         path = tmp_path / ("new" if r.name.endswith("7") else f"labelled/{r.label}") / f"{r.name}.wav"
         path.parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(path, r.x, int(r.fs), "FLOAT")
-    lines = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
+    lines = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S))
     code = f"{lines}\nimport sys\nassert hp.__file__.startswith({str(site)!r}) and 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
     assert pd.read_csv(tmp_path / "output" / "diagnoses.csv")["nearest"].tolist() == ["cavitation", "healthy"]
