@@ -104,6 +104,9 @@ class HealthyChannel:
         # The new recording has a chance error of its own, which few or longer healthy recordings have not shown.
         chance = rules.spreads * self.bands.chance_db(seconds)
         lowest, highest = np.minimum(lowest, usual - chance), np.maximum(highest, usual + chance)
+        if same_speed:
+            ceiling = self._ceiling_at_this_loudness(levels, self.levels[matched], usual, rules)
+            highest = np.clip(ceiling, usual + chance, highest)
 
         warnings = []
         if not same_speed:
@@ -157,6 +160,19 @@ class HealthyChannel:
             unit=self.unit,
             rules=rules,
         )
+
+    def _ceiling_at_this_loudness(
+        self, levels: np.ndarray, healthy: np.ndarray, usual: np.ndarray, rules: Rules
+    ) -> np.ndarray:
+        """The top of the usual range for a recording whose median band is as loud as that of `levels`.
+
+        The duty and the sensor's mounting move all bands together. Where they varied among the `healthy` recordings,
+        every band's range is wide, and would hide a fault that raises only a few.
+        """
+        loudness = np.median(healthy[:, 0] - usual, axis=1)
+        levelled = healthy - loudness[:, None, None]
+        _, _, highest = usual_range(levelled, self.bands.chance_db(self.seconds), rules.spreads)
+        return highest + np.nanmedian(levels - usual)
 
     def _is_strange(self, levels: np.ndarray) -> bool:
         """Healthy recordings of several duties give each band a wide range, so ask for the nearest of them too."""

@@ -12,6 +12,7 @@ ORDERS = (1, 2, 3, 4, 5, 6)
 
 _PRESENT, _PLAIN = 6.0, 12.0  # Surprises. Noise reaches them in fewer than one bin in 400 and in 100,000.
 _HUM_WEIGHT = 0.4  # A line at a multiple of the mains may be hum, or the shaft's own if it turns at a round speed.
+_SIDELOBE_BINS, _OVER_ITS_SIDELOBES = 8, 700.0  # A Hann window leaves false peaks of 1/1,400 of a line's power.
 _LEAST_ERROR = 0.06  # In bins: other lines nearby move even the highest peak this far.
 
 
@@ -45,6 +46,9 @@ def harmonic_series(lines: Lines, low: float, high: float, mains: Sequence[float
     each = rows, np.arange(len(rows))
     surprise, height = lines.surprise(hz)[each], np.log(lines.at(hz)[each])
     rows, hz, surprise, height = (values[surprise > _PRESENT] for values in (rows, hz, surprise, height))
+    is_beside = (rows[:, None] == rows) & (np.abs(hz[:, None] - hz) < _SIDELOBE_BINS * lines.bin)
+    is_sidelobe = (is_beside & (height - height[:, None] > np.log(_OVER_ITS_SIDELOBES))).any(axis=1)
+    rows, hz, surprise, height = (values[~is_sidelobe] for values in (rows, hz, surprise, height))
     variance = (0.3 / surprise + _LEAST_ERROR**2) * lines.bin**2  # Noise moves a peak by less the higher it is.
     is_envelope = rows >= len(lines.ratio) // 2
     is_hum = np.zeros(len(hz), bool)

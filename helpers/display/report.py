@@ -30,6 +30,7 @@ from helpers.survey import Finding, Reading, Survey, as_route, survey_route
 from helpers.survey.finding import require_trained
 from helpers.survey.output import output_folder, refusing_a_failed_write
 from helpers.survey.plant import MOST_WITH_EVIDENCE
+from helpers.survey.results import NEEDS_ATTENTION
 from helpers.survey.sources import Source
 
 if TYPE_CHECKING:
@@ -111,8 +112,11 @@ def write_report(
 
 
 def require_a_diagnosis(survey: Survey, remark: str = "") -> None:
-    """Refuse a survey in which every recording failed, quoting the first causes."""
-    if all(visit.error for visit in survey.visits):
+    """Refuse a survey in which every recording failed, quoting the first causes.
+
+    A recording that the model refused still counts if the other checks found that its machine needs attention.
+    """
+    if all(visit.error and visit.word not in NEEDS_ATTENTION for visit in survey.visits):
         causes = [f"{v.stop.name}: {v.error.removeprefix(f'{v.stop.name}: ')}" for v in survey.visits]
         raise InputError(
             "\n".join([f"No recording could be diagnosed. {remark}".strip(), *causes[:MOST_ERRORS_QUOTED]])

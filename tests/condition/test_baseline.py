@@ -140,3 +140,12 @@ def test_one_run_of_a_real_pump_is_the_baseline_for_another(real_data):
     baseline = hp.Baseline().fit([r for r in healthy if r.group == healthy[0].group])
     for recording in pumps:
         assert baseline.compare(recording).status == ("ok" if recording.label == "normal" else "alarm")
+
+
+def test_healthy_recordings_of_varying_loudness_do_not_hide_a_fault():
+    """The simulator draws each recording's gain within ±6 dB."""
+    pumps = hp.simulate("pump", per_class=16, duration=1)
+    healthy = [r for r in pumps if r.label == "healthy"]
+    baseline = hp.Baseline().fit(healthy[:8])
+    assert {baseline.compare(r).status for r in healthy[8:]} == {"ok"}
+    assert np.mean([baseline.compare(r).status != "ok" for r in pumps if r.label == "cavitation"]) >= 0.75

@@ -127,3 +127,10 @@ def test_a_pulse_train_gives_the_speed(per_revolution, flaw):
 def test_bad_input_is_refused(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("hz", [50, 60])
+def test_the_sidelobe_of_a_strong_line_at_the_mains_is_no_speed(hz):
+    times = np.arange(51_200) / 12_800
+    x = 0.5 * np.sin(2 * np.pi * hz * times) + np.random.default_rng(0).normal(0, 0.003, len(times))
+    assert find_shaft_speed(Recording(x, 12_800), Machine(hz)).hz == pytest.approx(hz, rel=0.002)

@@ -160,3 +160,11 @@ def test_a_file_too_large_for_memory_gets_its_own_row(data, tmp_path, monkeypatc
     monkeypatch.setattr(sources, "read", lambda *_, **__: np.empty(2**60, np.uint8))
     errors = hp.write_report(None, ["large.wav", data[0]], tmp_path).table["error"]
     assert "memory" in errors[0] and not errors[1]
+
+
+def test_a_models_refusal_does_not_cost_an_alarm(model, data, tmp_path):
+    hp.write_report(model, data[0], tmp_path)
+    slow_and_rough = replace(data[0], samples=30 * data[0].samples).resample(5000)
+    hp.write_report(model, slow_and_rough, tmp_path)
+    (row,) = rows(tmp_path)
+    assert row["status"] == "danger" and "bandwidth" in row["error"]
