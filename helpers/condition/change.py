@@ -126,7 +126,10 @@ class HealthyChannel:
         column, status = int(rise.argmax()), "watch"
         if rise.max() >= rules.watch_db:
             status = "alarm" if rise.max() >= rules.alarm_db and same_speed else "watch"
-            reason = f"{self.bands.name(column)} is {levels[column] - usual[column]:.0f} dB above its baseline."
+            reason = (
+                f"{self.bands.name(column)} is {levels[column] - usual[column]:.0f} dB above its baseline, "
+                f"and {rise[column]:.0f} dB above its usual range."
+            )
             if np.isnan(shaft_hz):
                 warnings += hum_doubts(self.bands.spans[column], self.free_mains)
         elif fall[-1] >= rules.fall_db or fall.max() >= rules.alarm_db:

@@ -96,7 +96,7 @@ def _as_text(run: Run) -> str:
 def _as_html(run: Run) -> str:
     survey = run.report.survey
     cell = '<td style="text-align: left; vertical-align: top">'
-    rows = []
+    rows = ["<tr>" + "".join(f"{cell}<b>{title}</b></td>" for title in ("Machine", "Status", "Why")) + "</tr>"]
     for machine in survey.machines[:MOST_MACHINES_LISTED]:
         worst = machine.current[0]
         look = f"color: white; background: {STATUS_COLOURS[machine.word]}; padding: 1px 5px; white-space: nowrap"

@@ -17,7 +17,7 @@ from helpers.display.style import PALETTE
 
 _LINE, _ALARM, _HEALTHY, _WATCH = PALETTE[0], PALETTE[1], PALETTE[2], PALETTE[4]
 _LEGEND: dict[str, Any] = {"loc": "upper left", "ncols": 2, "columnspacing": 1.0}
-_HEADROOM = 0.4  # The share of the data's height that is left free above it, for the legend.
+_HEADROOM = 0.5  # The share of the data's height that is left free above it, for the legend.
 _MOST_MARKERS = 40
 
 
