@@ -1,5 +1,10 @@
 """Sphinx's settings for the book, which `python run.py book` builds."""
 
+import ast
+from pathlib import Path
+
+from sphinx.pycode import ModuleAnalyzer
+
 import helpers
 
 project = "VMD fault diagnosis of pumps and bearings"
@@ -20,9 +25,10 @@ default_role = "literal"
 autodoc_default_options = {"members": True}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
-autodoc_preserve_defaults = True
 autodoc_inherit_docstrings = False
 napoleon_use_ivar = True
+strip_signature_backslash = True  # Without it, an attribute such as history_ loses its underscore.
+smartquotes = False  # A value such as "top3" can then be copied from the page.
 toc_object_entries_show_parents = "hide"
 
 html_theme = "sphinx_book_theme"
@@ -40,5 +46,26 @@ def _is_made_by_scikit_learn(app, what, name, member, skip, options):
     return True if name.startswith("set_") and name.endswith("_request") else None
 
 
+LONGEST_VALUE = 200  # Characters. A longer value is a table, which the notebooks show better.
+
+
+def _add_constants(app, what, name, package, options, lines):
+    """List a subpackage's constants. autodoc skips them, as their docstrings are in the modules that define them."""
+    if what != "module":
+        return
+    stub = ast.parse(Path(package.__file__).with_suffix(".pyi").read_text("utf-8"))
+    sources = {alias.name: statement.module for statement in stub.body for alias in statement.names}
+    for constant in sorted(filter(str.isupper, sources)):
+        value = getattr(package, constant)
+        docstrings = ModuleAnalyzer.for_module(f"{name}.{sources[constant]}").find_attr_docs()
+        lines += ["", f".. data:: {constant}"]
+        if not isinstance(value, dict) and len(repr(value)) <= LONGEST_VALUE:
+            lines.append(f"   :value: {value!r}")
+        lines += ["", *(f"   {line}" for line in docstrings.get(("", constant), [])), ""]
+        if isinstance(value, dict):
+            lines += ["   Its keys are " + ", ".join(f'``"{key}"``' for key in value) + ".", ""]
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", _add_constants)
     app.connect("autodoc-skip-member", _is_made_by_scikit_learn)
