@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
+import helpers as hp
 from tools import book
 from tools.notebooks import NOTEBOOKS
 
@@ -36,7 +37,11 @@ def test_the_book_has_every_notebook_the_reference_a_search_and_no_broken_link(t
     for notebook in NOTEBOOKS:
         assert "<img" in text_of(site / "notebooks" / f"{notebook.stem}.html")
         assert f"notebooks/{notebook.stem}.html" in text_of(site / "index.html")
-    assert all(f".{name}" in text_of(site / "docs" / "api.html") for name in ("vmd", "examine", "Diagnoser", "compare"))
+    reference = text_of(site / "docs" / "api.html")
+    for name in [*hp.__all__, "ALARM_DB"]:
+        assert re.search(rf'id="helpers[.\w]*\.{name}"', reference), f"The reference lacks {name}."
+    assert "<strong>classes_</strong>" in reference
+    assert 'field-odd">Type<' not in reference, "A colon has cut a property's description in two."
     assert "snowflak" in text_of(site / "searchindex.js")
 
 

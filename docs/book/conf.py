@@ -25,10 +25,12 @@ default_role = "literal"
 autodoc_default_options = {"members": True}
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
+autodoc_preserve_defaults = True
+python_use_unqualified_type_names = True
 autodoc_inherit_docstrings = False
 napoleon_use_ivar = True
 strip_signature_backslash = True  # Without it, an attribute such as history_ loses its underscore.
-smartquotes = False  # A value such as "top3" can then be copied from the page.
+smartquotes_action = "D"  # Quotes stay straight, so that a value such as "top3" can be copied from the page.
 toc_object_entries_show_parents = "hide"
 
 html_theme = "sphinx_book_theme"
@@ -40,13 +42,20 @@ html_context = {"default_mode": "light"}
 # The side bar has a search box, so the bar that would hold a second one is left empty.
 html_theme_options = {"use_download_button": True, "home_page_in_toc": False, "navbar_persistent": []}
 
-
-def _is_made_by_scikit_learn(app, what, name, member, skip, options):
-    """scikit-learn adds methods such as set_fit_request to every estimator. They are no part of this reference."""
-    return True if name.startswith("set_") and name.endswith("_request") else None
+LONGEST_VALUE = 200  # Characters. A constant with a longer value is a table, which the notebooks show better.
 
 
-LONGEST_VALUE = 200  # Characters. A longer value is a table, which the notebooks show better.
+def _is_generated(app, what, name, member, skip, options):
+    """Leave out what scikit-learn adds to every estimator, such as set_fit_request, and a named tuple's fields."""
+    is_request = name.startswith("set_") and name.endswith("_request")
+    is_field = (member.__doc__ or "").startswith("Alias for field")
+    return True if is_request or is_field else None
+
+
+def _keep_first_line_whole(app, what, name, member, options, lines):
+    """Napoleon takes all before a colon in a property's first line for its type. So start with an empty comment."""
+    if what == "property" and lines:
+        lines[:0] = ["..", ""]
 
 
 def _add_constants(app, what, name, package, options, lines):
@@ -67,5 +76,6 @@ def _add_constants(app, what, name, package, options, lines):
 
 
 def setup(app):
+    app.connect("autodoc-process-docstring", _keep_first_line_whole, priority=400)  # Before Napoleon's 500.
     app.connect("autodoc-process-docstring", _add_constants)
-    app.connect("autodoc-skip-member", _is_made_by_scikit_learn)
+    app.connect("autodoc-skip-member", _is_generated)

@@ -1,4 +1,4 @@
-"""What can be said without labelled faults: bearing evidence and early warning."""
+"""What can be said without labelled faults: the sensor, the speed, severity, bearings, baselines and trends."""
 
 import lazy_loader
 

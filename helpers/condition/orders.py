@@ -61,7 +61,6 @@ class Pattern:
         return places
 
 
-# Where two patterns have a line in the same place, the earlier one gets it.
 PATTERNS = [
     Pattern(
         "1×",
@@ -106,6 +105,7 @@ PATTERNS = [
         test="Cut the power: an electrical line vanishes at once. Then compare the three phases' currents.",
     ),
 ]
+"""The families of lines that a survey measures. Where two have a line in the same place, the earlier one gets it."""
 
 OTHER_LINES = Pattern(
     "other lines",

@@ -7,12 +7,14 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.rcsetup import cycler
 
-# Okabe and Ito's colour-blind-safe set, then three of Paul Tol's.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#332288", "#999933", "#882255"]
+"""Okabe and Ito's colour-blind-safe set, then three of Paul Tol's."""
 
-# On the one colour scale, brighter always means a larger number. Values of either sign get the other: red is positive.
 SCALE = "cividis"
+"""The default colour scale, on which brighter always means a larger number."""
+
 SIGNED_SCALE = "RdBu_r"
+"""The colour scale for values of either sign. Red is positive."""
 
 # Fonts with Chinese, Japanese and Korean letters, as Linux, Windows and macOS ship them.
 CJK_FONTS = [

@@ -265,7 +265,7 @@ def statistics(x: np.ndarray) -> np.ndarray:
         x: Windows or modes of shape (..., n).
 
     Returns:
-        An array (..., 9): the mean, variance, peak, kurtosis and RMS, and the crest, impulse, shape and clearance
+        An array (..., 9) of the mean, variance, peak, kurtosis and RMS, and the crest, impulse, shape and clearance
         factors. The factors of silence are 0.
     """
     x = np.asarray(x, np.float64)

@@ -23,10 +23,14 @@ class Run:
         objective, n_dims, bounds, iterations, max_evaluations, seed: As for `minimize`, which makes the run.
 
     Attributes:
-        low, high, span: The box's bounds, the same in every dimension, and their difference.
+        low: The box's lower bound, the same in every dimension.
+        high: Its upper bound.
+        span: Their difference.
         rng: The NumPy generator that all of the optimiser's random numbers must come from.
-        best, best_fitness: The best position tried so far (n_dims,), and its fitness.
-        iteration, evaluations: How many iterations are complete, and how many positions have been tried.
+        best: The best position tried so far, of shape (n_dims,).
+        best_fitness: Its fitness.
+        iteration: How many iterations are complete.
+        evaluations: How many positions have been tried.
     """
 
     def __init__(

@@ -7,6 +7,7 @@ import numpy as np
 from helpers.errors import InputError, require_choice, require_finite, require_positive
 
 NOISES = ("white", "impulse", "narrowband", "recorded")
+"""The kinds of noise that `add_noise` makes."""
 
 IMPULSE_SHARE, IMPULSE_VARIANCE = 0.01, 10.0
 """Equation 18: the share of samples that an impulse hits, and its variance as a multiple of the white noise's."""

@@ -23,6 +23,8 @@ BEARING_CLASSES = (
     *(f"{part} {size}" for part in ("inner", "outer", "ball", "combined") for size in ("medium", "severe")),
 )
 PUMP_CLASSES = ("healthy", "loose foot", "unbalance", "stator short", "impeller damage", "cavitation")
+"""The conditions of the simulated pump."""
+
 ROTOR_FAULTS = ("misalignment", "rub", "coupled")
 SEVERITIES = {"slight": 0.25, "medium": 0.5, "severe": 1.0}
 ROTOR_CLASSES = ("healthy", *(f"{fault} {size}" for fault in ROTOR_FAULTS for size in SEVERITIES))

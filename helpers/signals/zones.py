@@ -39,6 +39,7 @@ _BOUNDS = {
     "ISO 20816-3 group 1 flexible": (3.5, 7.1, 11.0),
 }
 ZONES = {name: Zones(bounds, name) for name, bounds in _BOUNDS.items()}
+"""The `Zones` of each class of machine."""
 
 ASSUMED_ZONES = ZONES["ISO 10816-7 category II"]
 """The class of a machine that states none: a general-purpose pump of up to 200 kW."""

@@ -121,8 +121,8 @@ def run_study(
         scheduler: The address of a Dask scheduler, which replaces those processes.
 
     Returns:
-        A row for each cell, in the grid's order: the grid's columns, the results, `data_source`, and `cell_seconds`
-        of processor time. ``attrs["missing"]`` counts the cells that were left out as missing or outdated.
+        A row for each cell, in the grid's order, with the grid's columns, the results, `data_source`, and
+        `cell_seconds` of processor time. ``attrs["missing"]`` counts the cells left out as missing or outdated.
     """
     if data is None and (recompute or not store):
         raise InputError("Computing cells needs recordings. Give them as `data`.")

@@ -116,6 +116,7 @@ SOURCES = {
         by_hand="Copy the MAT files of the GitHub repository mathworks/RollingElementBearingFaultDiagnosis-Data there.",
     ),
 }
+"""The title, credit, licence and weak point of each public set."""
 
 
 def folder_of(name: str) -> Path:
