@@ -1,14 +1,17 @@
 """Plots of a comparison. Save one as a vector figure with ``ax.figure.savefig("name.pdf")``, or as ".svg"."""
 
+from itertools import cycle
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from helpers.display.plots import panels
-from helpers.display.style import PALETTE, colour
-from helpers.study.comparison import Comparison
+from helpers.display.style import PALETTE, colour, has_own_colour
+from helpers.study.comparison import CONTROL, Comparison
 
-_MARKERS = "osD^vP<>*X"
+_MARKERS = "osD^vP<>*"
+_CONTROL_MARKER = "X"
 _ROW_INCHES = 0.17  # The height of one point with its interval.
 _TASK_HEIGHT = 0.8  # The share of a task's row that its points fill.
 
@@ -64,6 +67,7 @@ def _plot_intervals(rows: pd.DataFrame, result: Comparison, ax: Axes | None, leg
         known = np.isfinite(own["low"]).to_numpy()
         ax.hlines(height[known], own["low"][known], own["high"][known], color=shades[method], linewidth=1.5)
         marker = _MARKERS[result.methods.index(method) % len(_MARKERS)]
+        marker = _CONTROL_MARKER if method == CONTROL else marker
         ax.plot(own["value"], height, marker, color=shades[method], markersize=5.5, label=_plain(method))
     names = methods if one_task else tasks
     for band in range(0, len(names), 2):
@@ -83,12 +87,8 @@ def _plain(name: object) -> str:
 
 
 def _colours(methods: list[str]) -> dict[str, str]:
-    """Each method's own colour. One whose colour is taken gets another that is free."""
-    shades = {method: colour(method).lower() for method in methods}
+    """The project's methods keep their colours. The others take those of the palette that are left."""
+    shades = {method: colour(method).lower() for method in methods if has_own_colour(method)}
     free = [shade for shade in map(str.lower, PALETTE) if shade not in shades.values()]
-    taken = set()
-    for method in reversed(methods):  # A user's own method usually comes first, and has no colour to keep.
-        if shades[method] in taken and free:
-            shades[method] = free.pop(0)
-        taken.add(shades[method])
-    return shades
+    others = [method for method in methods if method not in shades]
+    return shades | dict(zip(others, cycle(free or PALETTE), strict=False))

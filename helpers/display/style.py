@@ -66,6 +66,15 @@ _WHITE_SHARE, _BLACK_SHARE = 0.45, 0.4
 _other_names: dict[str, str] = {}
 
 
+def _known_starts(text: str) -> list[str]:
+    return [key for key in _HUES if f"{text} ".startswith(f"{key} ")]
+
+
+def has_own_colour(name: object) -> bool:
+    """Whether the project knows this class or method, so that its colour is fixed."""
+    return bool(_known_starts(str(name).lower()))
+
+
 def colour(name: object) -> str:
     """The colour of a class or method, which is the same in every figure.
 
@@ -78,7 +87,7 @@ def colour(name: object) -> str:
         '#d55e00'
     """
     text = str(name).lower()
-    known = [key for key in _HUES if f"{text} ".startswith(f"{key} ")]
+    known = _known_starts(text)
     if not known:
         return _other_names.setdefault(text, PALETTE[len(_other_names) % len(PALETTE)])
     rgb = np.array(mpl.colors.to_rgb(_HUES[max(known, key=len)]))

@@ -64,10 +64,7 @@ def _required(function: Callable[..., Any]) -> list[str]:
 def _new_network(network: Any, shape: tuple[int, ...], n_classes: int) -> Any:
     import torch
 
-    if _is_network(network):
-        made = copy.deepcopy(network)
-    else:
-        made = _made_by(network, shape, n_classes)
+    made = copy.deepcopy(network) if _is_network(network) else _made_by(network, shape, n_classes)
     if not _is_network(made):
         raise InputError(f"{network!r} gave {made!r}, which is no torch network. Return a torch.nn.Module.")
     made = torch.nn.Sequential(made, torch.nn.Flatten())

@@ -26,7 +26,7 @@ Row = dict[str, Any]
 Cell = Callable[[Row], Mapping[str, Any]]
 Stored = dict[str, str]
 
-LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch", "aeon")
+LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "torch")
 
 
 @dataclass(frozen=True)

@@ -23,13 +23,13 @@ BUILT_IN = [name for name, method in METHODS.items() if method.build.__module__.
 
 
 def recordings():
-    """Faint impacts in noise, so that no method is sure and every change to it shows in its probabilities."""
+    """Impacts of several strengths in noise, so that no method is sure and every change to it shows in its probabilities."""
     rng, t = np.random.default_rng(0), np.arange(8192) / FS
     made = []
     for label, order in [("inner", 5.4), ("outer", 3.6)]:
         for load in range(3):
             ringing = np.exp(-8 * (order * SHAFT_HZ * t % 1)) * np.sin(2 * np.pi * 560 * order * t)
-            x = 0.7 * ringing + rng.normal(size=len(t))
+            x = (0.6 + 0.6 * load) * ringing + rng.normal(size=len(t))
             made.append(hp.Recording(x, FS, label=label, shaft_hz=SHAFT_HZ, meta={"load": load}))
     return hp.Dataset(made)
 
@@ -45,6 +45,11 @@ def answers(name):
     with mock.patch("torch.autocast", lambda *args, **kwargs: nullcontext()):  # Only some processors have bfloat16.
         model.fit(train.x, train.labels, train.groups, train.shaft_hz)
     numbers = model.predict_proba(test.x, test.shaft_hz)[:, 0]
+    if name == "fusion":  # Notebook 13 also stores the default's verdicts on recordings under this version.
+        early, late = recordings().split((0.75, 0.25), by="time")
+        diagnoser = hp.Diagnoser(name).fit_recordings(early, 1024)
+        verdicts = [diagnoser.diagnose(recording) for recording in late]
+        numbers = np.append(numbers, [(v.label is None, v.confidence, v.strangeness) for v in verdicts])
     return {"key": recipe(method_recipe(name, "quick")), "numbers": numbers.round(4).tolist()}
 
 
