@@ -40,7 +40,9 @@ def test_learns_to_tell_two_tones_apart(network):
     assert (model.classes_[scores.argmax(axis=1)] == labels).all()
 
 
-def test_matches_a_plain_adam_loop_with_torchs_cosine_schedule():
+def test_matches_a_plain_adam_loop_with_torchs_cosine_schedule(monkeypatch):
+    monkeypatch.setattr(training, "_has_bfloat16", lambda _: False)
+    torch.manual_seed(0)
     x, labels = tones()
     start = linear((4, 32), 2)
     model = NetworkClassifier(lambda *_: copy.deepcopy(start), epochs=6, batch_size=40, learning_rate=0.01)
@@ -54,8 +56,7 @@ def test_matches_a_plain_adam_loop_with_torchs_cosine_schedule():
         nn.functional.cross_entropy(scores, torch.tensor(labels == "slow").long()).backward()
         adam.step()
         schedule.step()
-    tolerance = 2e-2 if training._has_bfloat16(torch.device("cpu")) else 1e-5
-    np.testing.assert_allclose(model.weights_["1.weight"], start[1].weight.detach(), atol=tolerance)
+    np.testing.assert_allclose(model.weights_["1.weight"], start[1].weight.detach(), atol=1e-5)
 
 
 def test_a_seed_repeats_exactly_and_leaves_the_callers_generator_alone():
