@@ -201,7 +201,7 @@ class Comparison:
 
 def _listed(given: Any, known: list[str], kind: str) -> list[str]:
     """`given` as a list of `known` names. None stands for all."""
-    names = known if given is None else [given] if np.isscalar(given) else list(given)
+    names: list[Any] = known if given is None else [given] if np.isscalar(given) else list(given)
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"The comparison has no {kind} {unknown[0]!r}. Choose from {known}.")
     return names
