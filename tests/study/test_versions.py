@@ -23,7 +23,7 @@ BUILT_IN = [name for name, method in METHODS.items() if method.build.__module__.
 
 
 def recordings():
-    """Impacts of several strengths in noise, so that no method is sure and every change to it shows in its probabilities."""
+    """Impacts of several strengths in noise, so that a change to a method shows in its probabilities."""
     rng, t = np.random.default_rng(0), np.arange(8192) / FS
     made = []
     for label, order in [("inner", 5.4), ("outer", 3.6)]:
