@@ -45,10 +45,11 @@ def test_the_book_has_every_notebook_the_reference_a_search_and_no_broken_link(t
     assert "snowflak" in text_of(site / "searchindex.js")
 
 
-def test_a_broken_link_fails_both_checks(tmp_path):
+def test_a_broken_link_fails_both_checks(tmp_path, capfd):
     (tmp_path / "docs" / "book").mkdir(parents=True)
     (tmp_path / "docs" / "book" / "index.md").write_text("# Book\n\n[A page](missing.md)\n")
     with pytest.raises(subprocess.CalledProcessError):
         book.build(tmp_path / "book", root=tmp_path)
+    assert "missing.md" in capfd.readouterr().err
     (tmp_path / "page.html").write_text('<a href="page.html#nowhere">')
     assert list(broken_links(tmp_path)) == ["page.html: page.html#nowhere"]

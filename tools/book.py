@@ -24,6 +24,7 @@ def build(target: Path = ROOT / "output" / "book", root: Path = ROOT) -> Path:
     """
     with tempfile.TemporaryDirectory() as name:
         sources, site = Path(name) / "sources", Path(name) / "built" / "html"
+        sources.mkdir()
         for pattern in SOURCES:
             for file in root.glob(pattern):
                 copy = sources / file.relative_to(root)
