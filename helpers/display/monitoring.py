@@ -49,7 +49,7 @@ def plot_change(change: Change, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
     ax.set_xlabel("Frequency (Hz)")
     ax.set_ylabel(f"Level (dB re 1 {change.unit})" if change.unit else "Level (dB)", parse_math=False)
-    ax.legend(**_LEGEND)
+    ax.legend(**_LEGEND | {"ncols": 4, "handlelength": 1.2, "handletextpad": 0.4})
     return ax
 
 
