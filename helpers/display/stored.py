@@ -55,12 +55,13 @@ def real_results(
                 raise
 
     if data is None:
-        origin = f"These results are stored ones. `python run.py data {dataset}` gets the recordings."
+        origin = f"These results are stored ones. `python run.py data {dataset}` gets the recordings, or says how."
     elif stored and not refreshing and stored["code"] == code and stored["recordings"] != _digest_names(data):
         origin = "These results are stored ones, because the text describes other files of this set than yours."
     else:
         stored = _measure(name, measure, data, code)
-        origin = f"Where the recordings are absent, stored results stand in. `python run.py data {dataset}` gets them."
+        origin = "Where the recordings are absent, stored results stand in. "
+        origin += f"`python run.py data {dataset}` gets them, or says how."
     assert stored is not None
     if stored["code"] != code:
         origin += f" **They do not reflect your change to `{measure.__name__}`.**"
