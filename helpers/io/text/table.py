@@ -35,7 +35,9 @@ from helpers.io.text.layout import LONGEST_LINE, WIDEST_TABLE, Layout, Overrides
 
 Opener = Callable[[], AbstractContextManager[IO[str]]]
 
-_BLOCK = 1 << 23
+_BLOCK = 1 << 21
+"""Characters that pandas parses at a time. Larger blocks fall out of the processor's cache, and are slower."""
+
 _SMALLEST_BLOCK = 1 << 14
 """A block that pandas refuses is halved until it has so few characters, and is then read cell by cell."""
 
