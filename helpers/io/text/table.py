@@ -35,7 +35,7 @@ from helpers.io.text.layout import LONGEST_LINE, WIDEST_TABLE, Layout, Overrides
 
 Opener = Callable[[], AbstractContextManager[IO[str]]]
 
-_BLOCK = 1 << 21
+_BLOCK = 1 << 22
 """Characters that pandas parses at a time. Larger blocks fall out of the processor's cache, and are slower."""
 
 _SMALLEST_BLOCK = 1 << 14
