@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
+from itertools import takewhile
 from pathlib import PurePath
 
 from helpers.errors import InputError
@@ -85,7 +86,8 @@ def times_in_names(names: Sequence[str | os.PathLike[str]]) -> Times:
 def own_parts(names: Sequence[str | os.PathLike[str]]) -> list[str]:
     """Each path without the folders that all of them share."""
     paths = [PurePath(name) for name in names]
-    shared = len(os.path.commonprefix([path.parent.parts for path in paths]))
+    levels = zip(*(path.parent.parts for path in paths), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
     return ["/".join(path.parts[shared:]) for path in paths]
 
 

@@ -1,6 +1,9 @@
+import sys
+
 import numpy as np
 import pytest
 import soundfile
+from IPython import InteractiveShell
 
 import helpers as hp
 from helpers.display import run_job, take_job
@@ -85,3 +88,15 @@ def test_a_route_may_be_given_as_the_recordings_and_a_speed_with_its_unit(tmp_pa
     (tmp_path / "route.csv").write_text("file,machine\na.wav,Pump 7\n")
     (stop,) = Job(recordings="route.csv", rpm="1450-1500 rpm").prepare().route.stops
     assert (stop.machine, stop.nameplate.shaft_hz[1]) == ("Pump 7", 25)
+
+
+def test_a_syntax_error_forgets_the_last_job(monkeypatch):
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # A shell puts its own module there.
+    shell = InteractiveShell()
+    monkeypatch.setattr("helpers.display.parameters.get_ipython", lambda: shell)
+    shell.user_ns.update(vars(Job(recordings="first.csv")))
+    shell.user_ns["job"] = take_job(shell.user_ns)
+    shell.run_cell("x = 1")
+    assert shell.user_ns["job"].recordings == "first.csv"
+    shell.run_cell("recordings = C:/data")
+    assert shell.user_ns["job"] is None
